@@ -12,8 +12,13 @@ type Interval struct{ Lower, Upper float64 }
 // Width returns Upper − Lower.
 func (i Interval) Width() float64 { return i.Upper - i.Lower }
 
-// Mid returns the midpoint.
-func (i Interval) Mid() float64 { return min(max(i.Lower/2+i.Upper/2, i.Lower), i.Upper) }
+// Mid returns the midpoint, which is 0 for the whole line.
+func (i Interval) Mid() float64 {
+	if i.Lower == -i.Upper {
+		return 0
+	}
+	return min(max(i.Lower/2+i.Upper/2, i.Lower), i.Upper)
+}
 
 // Contains reports whether x lies in the interval.
 func (i Interval) Contains(x float64) bool { return i.Lower <= x && x <= i.Upper }

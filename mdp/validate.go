@@ -18,27 +18,6 @@ const (
 	MaxStates = math.MaxInt32 - 1
 )
 
-// An Error is a fault at one place in a model or policy. A reader of files uses
-// the numbers to find the line.
-type Error struct {
-	// State, Choice and Transition are indices, or -1 where they do not apply.
-	State, Choice, Transition int
-	// Place names the state and action, as in `state "full", action "wait"`.
-	Place string
-	// Problem says what is wrong and how to mend it.
-	Problem string
-}
-
-func (e *Error) Error() string { return e.Place + ": " + e.Problem }
-
-func (d *Data) errorAt(state, choice, transition int, format string, args ...any) error {
-	place := fmt.Sprintf("state %q", d.StateName(state))
-	if choice >= 0 {
-		place += fmt.Sprintf(", action %q", d.ActionName(state, choice-d.Choice(state, 0)))
-	}
-	return &Error{state, choice, transition, place, fmt.Sprintf(format, args...)}
-}
-
 // New validates d and makes a model of it. The model keeps d's arrays, so do
 // not change them afterwards. Transitions of weight zero are left out. A fault
 // in one state or choice is reported as an [*Error].
@@ -168,21 +147,18 @@ func distinct[T any](kind string, items []T, nameOf func(T) string) error {
 
 // checkStates checks the rows of states lo..hi-1 and tells whether a weight is zero.
 func (d *Data) checkStates(lo, hi int) (zeros bool, err error) {
-	noun, states := "probability", uint32(d.States())
-	if d.Time == Continuous {
-		noun = "rate"
-	}
+	states := uint32(d.States())
 	for s := lo; s < hi; s++ {
 		first, end := d.ChoicesOf(s)
 		if first == end {
-			return false, d.errorAt(s, -1, -1, "it has no actions; give it one (to make it absorbing, one that leads back to it)")
+			return false, d.errorAt(s, -1, -1, noActions)
 		}
 		for c := first; c < end; c++ {
 			next, weight := d.Row(c)
 			sum := 0.0
 			for k, w := range weight {
 				sum += w
-				if w > 0 && w <= math.MaxFloat64 && uint32(next[k]) < states {
+				if isPositive(w) && uint32(next[k]) < states {
 					continue
 				}
 				at := int(d.RowStart[c]) + k
@@ -190,17 +166,16 @@ func (d *Data) checkStates(lo, hi int) (zeros bool, err error) {
 					return false, d.errorAt(s, c, at, "successor %d is not a state; states run from 0 to %d", next[k], states-1)
 				}
 				if w != 0 {
-					return false, d.errorAt(s, c, at, "the %s of going to %q is %v; it must be finite and not negative", noun, d.StateName(int(next[k])), w)
+					return false, d.errorAt(s, c, at, "%s", weightProblem(d.Time, d.StateName(int(next[k])), w))
 				}
 				zeros = true
 			}
-			switch {
-			case d.Time != Continuous && !sumsToOne(sum):
-				return false, d.errorAt(s, c, -1, "the probabilities sum to %.9g; make them sum to 1 (look for a missing, repeated or over-rounded outcome)", sum)
-			case !isFinite(sum):
-				return false, d.errorAt(s, c, -1, "the sum of the rates overflows; use a smaller unit of time")
-			case d.Duration != nil && !(d.Duration[c] > 0 && isFinite(d.Duration[c])):
-				return false, d.errorAt(s, c, -1, "the duration is %v; it must be positive and finite", d.Duration[c])
+			duration := 0.0
+			if d.Duration != nil {
+				duration = d.Duration[c]
+			}
+			if problem := rowProblem(d.Time, sum, duration); problem != "" {
+				return false, d.errorAt(s, c, -1, "%s", problem)
 			}
 		}
 	}
@@ -208,15 +183,14 @@ func (d *Data) checkStates(lo, hi int) (zeros bool, err error) {
 }
 
 func (d *Data) checkRewards(lo, hi int) error {
-	const problem = "%s is %v; it must be finite (to forbid an action, leave it out)"
 	first, end := d.StateStart[lo], d.StateStart[hi]
 	for _, r := range d.Rewards {
 		if c := firstNotFinite(r.Choice, first, end); c >= 0 {
-			return d.errorAt(owner(d.StateStart, c), c, -1, problem, r.Name, r.Choice[c])
+			return d.errorAt(owner(d.StateStart, c), c, -1, rewardNotFinite, r.Name, r.Choice[c])
 		}
 		if k := firstNotFinite(r.Transition, d.RowStart[first], d.RowStart[end]); k >= 0 {
 			c := owner(d.RowStart, k)
-			return d.errorAt(owner(d.StateStart, c), c, k, problem, r.Name, r.Transition[k])
+			return d.errorAt(owner(d.StateStart, c), c, k, rewardNotFinite, r.Name, r.Transition[k])
 		}
 	}
 	return nil
@@ -234,7 +208,7 @@ func (d *Data) checkStart() error {
 		sum += start.Probability
 	}
 	if len(d.Start) > 0 && !sumsToOne(sum) {
-		return fmt.Errorf("the start probabilities sum to %.9g; make them sum to 1", sum)
+		return fmt.Errorf(startSumNotOne, sum)
 	}
 	return nil
 }
@@ -243,6 +217,8 @@ func (d *Data) checkStart() error {
 func sumsToOne(sum float64) bool { return math.Abs(sum-1) <= SumTolerance+1e-12 }
 
 func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+func isPositive(x float64) bool { return x > 0 && x <= math.MaxFloat64 }
 
 func firstNotFinite(values []float64, lo, hi int64) int {
 	for i := lo; values != nil && i < hi; i++ {
@@ -298,13 +274,22 @@ func (d *Data) expect(r Reward) ([]float64, error) {
 	}
 	expected := make([]float64, d.Choices())
 	copy(expected, r.Choice)
+	var weights, terms []float64
 	for c := 0; r.Transition != nil && c < len(expected); c++ {
 		_, weight := d.Row(c)
 		values := r.Transition[d.RowStart[c]:d.RowStart[c+1]]
-		if d.Time == Continuous {
+		switch {
+		case d.Time == Continuous:
 			expected[c] = accurate.Dot(expected[c], weight, values)
-		} else {
-			expected[c] += accurate.Mean(weight, values)
+		case expected[c] == 0:
+			expected[c] = accurate.Mean(weight, values)
+		default:
+			// The two parts may cancel, so they go through one accurate sum.
+			weights, terms = append(append(weights[:0], weight...), weight...), append(terms[:0], values...)
+			for range weight {
+				terms = append(terms, expected[c])
+			}
+			expected[c] = accurate.Dot(0, weights, terms) / accurate.Sum(weight)
 		}
 		if !isFinite(expected[c]) {
 			return nil, d.errorAt(owner(d.StateStart, c), c, -1, "the expected %s overflows; use a larger unit", r.Name)

@@ -1,0 +1,84 @@
+package mdp
+
+import (
+	"fmt"
+	"hash/maphash"
+	"slices"
+)
+
+// A stateIndex numbers states in the order met. Unlike a map it stores each
+// state once, and grows without hashing again.
+type stateIndex[S comparable] struct {
+	states []S
+	// slots is an open-addressed table, at most half full. A used slot has 32
+	// bits of the hash above the state's number plus one.
+	slots  []uint64
+	seed   maphash.Seed
+	hashes []uint32
+}
+
+// bytesPerIndexed is the most that slots takes for each state.
+const bytesPerIndexed = 32
+
+func newStateIndex[S comparable]() *stateIndex[S] {
+	return &stateIndex[S]{slots: make([]uint64, 64), seed: maphash.MakeSeed()}
+}
+
+// number appends the numbers of the states to numbers, adding those that are new.
+func (x *stateIndex[S]) number(states []S, numbers []int32) ([]int32, error) {
+	// Hashing first lets the cache misses of the look-ups overlap.
+	if err := x.hash(states); err != nil {
+		return nil, err
+	}
+	for 2*(len(x.states)+len(states)) > len(x.slots) {
+		x.grow()
+	}
+	mask := uint32(len(x.slots) - 1)
+	for i, state := range states {
+		hash := x.hashes[i]
+		at := hash & mask
+		for x.slots[at] != 0 && (uint32(x.slots[at]>>32) != hash || x.states[uint32(x.slots[at])-1] != state) {
+			at = (at + 1) & mask
+		}
+		if x.slots[at] == 0 {
+			if states[i] != state {
+				return nil, fmt.Errorf("%+v holds a NaN, so it is not equal to itself", state)
+			}
+			x.states = append(x.states, state)
+			x.slots[at] = uint64(hash)<<32 | uint64(len(x.states))
+		}
+		numbers = append(numbers, int32(uint32(x.slots[at])-1))
+	}
+	return numbers, nil
+}
+
+func (x *stateIndex[S]) hash(states []S) (err error) {
+	// An interface counts as comparable, yet may hold a slice or a map.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it cannot be compared (%v)", cause)
+		}
+	}()
+	x.hashes = x.hashes[:0]
+	for _, state := range states {
+		x.hashes = append(x.hashes, uint32(maphash.Comparable(x.seed, state)))
+	}
+	return nil
+}
+
+func (x *stateIndex[S]) grow() {
+	old := x.slots
+	x.slots = make([]uint64, 2*len(old))
+	x.states = slices.Grow(x.states, len(old)-len(x.states))
+	mask := uint32(len(x.slots) - 1)
+	for _, slot := range old {
+		if slot == 0 {
+			continue
+		}
+		at := uint32(slot>>32) & mask
+		for x.slots[at] != 0 {
+			at = (at + 1) & mask
+		}
+		x.slots[at] = slot
+	}
+}
