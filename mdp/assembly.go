@@ -12,6 +12,13 @@ type assembly struct {
 	actionNames  []string
 	actionNumber map[string]int32
 	anyNamed     bool
+	// lastAt has the name last seen at each place in a state, to save look-ups.
+	lastAt []numberedName
+}
+
+type numberedName struct {
+	name   string
+	number int32
 }
 
 // rewardPiles fills a part only once it is used, so an unused one takes no room.
@@ -30,17 +37,17 @@ func newAssembly(time Time, rewards []string) *assembly {
 	return a
 }
 
-func (a *assembly) addTransition(next int32, weight float64, rewards []float64) {
+// addOutcome adds a transition but for its successor, which may follow later.
+func (a *assembly) addOutcome(weight float64, rewards []float64) {
 	for i, value := range rewards {
 		if value != 0 {
-			a.rewards[i].transition.put(a.next.count, value)
+			a.rewards[i].transition.put(a.weight.count, value)
 		}
 	}
-	a.next.add(next)
 	a.weight.add(weight)
 }
 
-func (a *assembly) endChoice(action string, named bool, duration float64, rewards []float64) {
+func (a *assembly) endChoice(action int, name string, duration float64, rewards []float64) {
 	for i, value := range rewards {
 		if value != 0 {
 			a.rewards[i].choice.put(a.actionOf.count, value)
@@ -49,22 +56,34 @@ func (a *assembly) endChoice(action string, named bool, duration float64, reward
 	if a.time == SemiMarkov {
 		a.duration.add(duration)
 	}
-	number, known := a.actionNumber[action]
-	if !known {
-		number = int32(len(a.actionNames))
-		a.actionNumber[action] = number
-		a.actionNames = append(a.actionNames, action)
+	a.anyNamed = a.anyNamed || name != ""
+	a.actionOf.add(a.nameNumber(action, name))
+	a.rowStart.add(a.weight.count)
+}
+
+func (a *assembly) nameNumber(action int, name string) int32 {
+	if action == len(a.lastAt) {
+		a.lastAt = append(a.lastAt, numberedName{number: -1})
 	}
-	a.anyNamed = a.anyNamed || named
-	a.actionOf.add(number)
-	a.rowStart.add(a.next.count)
+	last := &a.lastAt[action]
+	if last.name != name || last.number < 0 {
+		shown := nameOrNumber(name, action)
+		number, known := a.actionNumber[shown]
+		if !known {
+			number = int32(len(a.actionNames))
+			a.actionNumber[shown] = number
+			a.actionNames = append(a.actionNames, shown)
+		}
+		*last = numberedName{name, number}
+	}
+	return last.number
 }
 
 func (a *assembly) endState() { a.stateStart.add(a.actionOf.count) }
 
 // bytes returns the size of the arrays that finish would allocate.
 func (a *assembly) bytes() int64 {
-	size := 8*(a.stateStart.count+a.duration.count) + 12*(a.rowStart.count+a.next.count)
+	size := 8*(a.stateStart.count+a.duration.count) + 12*(a.rowStart.count+a.weight.count)
 	for i := range a.rewards {
 		size += 8 * (a.rowStart.count + a.rewards[i].transition.count)
 	}
@@ -72,7 +91,7 @@ func (a *assembly) bytes() int64 {
 }
 
 func (a *assembly) finish() Data {
-	choices, transitions := a.actionOf.count, a.next.count
+	choices, transitions := a.actionOf.count, a.weight.count
 	d := Data{Time: a.time, Duration: a.duration.join(choices), Rows: Rows{
 		StateStart: a.stateStart.join(a.stateStart.count),
 		RowStart:   a.rowStart.join(choices + 1),

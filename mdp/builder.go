@@ -97,7 +97,7 @@ func (b *Builder) checkSuccessors(number map[string]int) error {
 			for _, o := range c.Outcomes {
 				if _, known := number[o.Next]; !known {
 					problem := fmt.Sprintf("it leads to %q; check the spelling of that state, as %s", o.Next, noActions)
-					return &Error{s, -1, -1, choicePlace(state, c.nameAt(a)), problem}
+					return &Error{s, -1, -1, choicePlace(state, nameOrNumber(c.Action, a)), problem}
 				}
 			}
 		}

@@ -46,7 +46,7 @@ func (d *Description[S]) Expand(state S, out *Choices[S]) error {
 	}
 	for a, c := range out.list {
 		if problem := c.problem(d); problem != "" {
-			return &Error{-1, -1, -1, choicePlace(d.nameOf(state), c.nameAt(a)), problem}
+			return &Error{-1, -1, -1, choicePlace(d.nameOf(state), nameOrNumber(c.Action, a)), problem}
 		}
 	}
 	return nil
@@ -62,12 +62,11 @@ func (d *Description[S]) nameOf(state S) string {
 	return fmt.Sprintf("%+v", state)
 }
 
-// nameAt returns the name of c as the given action of its state.
-func (c *Choice[S]) nameAt(action int) string {
-	if c.Action == "" {
+func nameOrNumber(name string, action int) string {
+	if name == "" {
 		return strconv.Itoa(action)
 	}
-	return c.Action
+	return name
 }
 
 // checkProperties lets a mistake show before the exploration, not after it.

@@ -1,6 +1,7 @@
 package mdp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ func explore[S comparable](ctx context.Context, d *Description[S], roots []S, st
 	}
 	e := explorer[S]{description: d, index: newStateIndex[S](), rows: newAssembly(d.Time, rewardNames(d.Rewards))}
 	if _, err := e.index.number(roots, nil); err != nil {
-		return nil, nil, fmt.Errorf("the start state: %w", err)
+		return nil, nil, err
 	}
 	if err := e.visitAll(ctx, maxStates); err != nil {
 		return nil, nil, err
@@ -59,22 +60,22 @@ type explorer[S comparable] struct {
 	index       *stateIndex[S]
 	rows        *assembly
 
-	// Buffers for the state being visited.
-	choices    Choices[S]
+	choices Choices[S]
+	// successors wait to be numbered together, which is faster than one by one.
 	successors []S
 	numbers    []int32
 }
 
 func (e *explorer[S]) visitAll(ctx context.Context, maxStates int) error {
-	const bytesBetweenChecks = 4 << 20
+	const batch, bytesBetweenChecks = 512, 4 << 20
 	var checkedAt int64
-	for s := 0; s < len(e.index.states); s++ {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		default:
+	for s := 0; s < len(e.index.states); {
+		for ; s < len(e.index.states) && len(e.successors) < batch; s++ {
+			if err := e.visit(s); err != nil {
+				return err
+			}
 		}
-		if err := e.visit(s); err != nil {
+		if err := cmp.Or(e.numberSuccessors(), ctx.Err()); err != nil {
 			return err
 		}
 		found := e.index.states
@@ -94,31 +95,30 @@ func (e *explorer[S]) visitAll(ctx context.Context, maxStates int) error {
 	return nil
 }
 
-func (e *explorer[S]) visit(s int) (err error) {
-	state := e.index.states[s]
-	if err := e.description.Expand(state, &e.choices); err != nil {
+func (e *explorer[S]) visit(s int) error {
+	if err := e.description.Expand(e.index.states[s], &e.choices); err != nil {
 		if fault, ok := errors.AsType[*Error](err); ok {
 			fault.State = s
 		}
 		return err
 	}
-	e.successors = e.successors[:0]
-	for _, c := range e.choices.list {
-		for i := range c.Outcomes {
-			e.successors = append(e.successors, c.Outcomes[i].Next)
-		}
-	}
-	if e.numbers, err = e.index.number(e.successors, e.numbers[:0]); err != nil {
-		return &Error{s, -1, -1, statePlace(e.description.nameOf(state)), "a successor: " + err.Error()}
-	}
-	next := e.numbers
 	for a, c := range e.choices.list {
 		for i := range c.Outcomes {
-			e.rows.addTransition(next[i], c.Outcomes[i].Weight, c.Outcomes[i].Rewards)
+			o := &c.Outcomes[i]
+			e.successors = append(e.successors, o.Next)
+			e.rows.addOutcome(o.Weight, o.Rewards)
 		}
-		next = next[len(c.Outcomes):]
-		e.rows.endChoice(c.nameAt(a), c.Action != "", c.Duration, c.Rewards)
+		e.rows.endChoice(a, c.Action, c.Duration, c.Rewards)
 	}
 	e.rows.endState()
 	return nil
+}
+
+func (e *explorer[S]) numberSuccessors() (err error) {
+	e.numbers, err = e.index.number(e.successors, e.numbers[:0])
+	for _, next := range e.numbers {
+		e.rows.next.add(next)
+	}
+	e.successors = e.successors[:0]
+	return err
 }

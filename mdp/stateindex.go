@@ -12,9 +12,10 @@ type stateIndex[S comparable] struct {
 	states []S
 	// slots is an open-addressed table, at most half full. A used slot has 32
 	// bits of the hash above the state's number plus one.
-	slots  []uint64
-	seed   maphash.Seed
-	hashes []uint32
+	slots   []uint64
+	seed    maphash.Seed
+	hashes  []uint32
+	fetched uint64 // only keeps the reading ahead from being optimised away
 }
 
 // bytesPerIndexed is the most that slots takes for each state.
@@ -26,7 +27,6 @@ func newStateIndex[S comparable]() *stateIndex[S] {
 
 // number appends the numbers of the states to numbers, adding those that are new.
 func (x *stateIndex[S]) number(states []S, numbers []int32) ([]int32, error) {
-	// Hashing first lets the cache misses of the look-ups overlap.
 	if err := x.hash(states); err != nil {
 		return nil, err
 	}
@@ -34,6 +34,10 @@ func (x *stateIndex[S]) number(states []S, numbers []int32) ([]int32, error) {
 		x.grow()
 	}
 	mask := uint32(len(x.slots) - 1)
+	// Reading ahead, with no branch on what is read, lets cache misses overlap.
+	for _, hash := range x.hashes {
+		x.fetched += x.slots[hash&mask]
+	}
 	for i, state := range states {
 		hash := x.hashes[i]
 		at := hash & mask
@@ -42,7 +46,7 @@ func (x *stateIndex[S]) number(states []S, numbers []int32) ([]int32, error) {
 		}
 		if x.slots[at] == 0 {
 			if states[i] != state {
-				return nil, fmt.Errorf("%+v holds a NaN, so it is not equal to itself", state)
+				return nil, fmt.Errorf("the state %+v holds a NaN, so it is not equal to itself", state)
 			}
 			x.states = append(x.states, state)
 			x.slots[at] = uint64(hash)<<32 | uint64(len(x.states))
@@ -56,7 +60,7 @@ func (x *stateIndex[S]) hash(states []S) (err error) {
 	// An interface counts as comparable, yet may hold a slice or a map.
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("it cannot be compared (%v)", cause)
+			err = fmt.Errorf("the state %+v cannot be compared: %v", states[len(x.hashes)], cause)
 		}
 	}()
 	x.hashes = x.hashes[:0]
@@ -69,6 +73,7 @@ func (x *stateIndex[S]) hash(states []S) (err error) {
 func (x *stateIndex[S]) grow() {
 	old := x.slots
 	x.slots = make([]uint64, 2*len(old))
+	clear(x.slots) // a fresh page that is read before it is written faults twice
 	x.states = slices.Grow(x.states, len(old)-len(x.states))
 	mask := uint32(len(x.slots) - 1)
 	for _, slot := range old {
