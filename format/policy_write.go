@@ -1,0 +1,178 @@
+package format
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/longrun-mdp/longrun/internal/npz"
+	"github.com/longrun-mdp/longrun/internal/sheet"
+	"github.com/longrun-mdp/longrun/mdp"
+)
+
+// A Column is a quantity to write beside a policy, such as the gain or the bias.
+type Column struct {
+	Name   string
+	Values []float64 // by state
+}
+
+// WritePolicyFile writes a policy for m in the format that the extension of
+// path names, with a row for each action that it may take. The file appears
+// complete or not at all.
+func WritePolicyFile(path string, m *mdp.Model, p mdp.Policy, columns ...Column) error {
+	t, err := newPolicyTable(m, p, columns)
+	if err != nil {
+		return err
+	}
+	return writeFile(path, t.writeRows, t.writeArrays)
+}
+
+// WritePolicy writes a policy for m as CSV: state, action, probability, the
+// state variables and the given columns.
+func WritePolicy(w io.Writer, m *mdp.Model, p mdp.Policy, columns ...Column) error {
+	t, err := newPolicyTable(m, p, columns)
+	if err != nil {
+		return err
+	}
+	return t.writeRows(sheet.NewWriter(w, ','))
+}
+
+type policyTable struct {
+	m       *mdp.Model
+	p       mdp.Policy
+	columns []Column
+}
+
+func isPolicyRole(r role) bool { return r == stateRole || r == actionRole || r == probabilityRole }
+
+func newPolicyTable(m *mdp.Model, p mdp.Policy, columns []Column) (*policyTable, error) {
+	t := &policyTable{m: m, p: p}
+	for _, c := range columns {
+		if len(c.Values) != m.States() {
+			return nil, fmt.Errorf("the column %q has %d values for %d states", c.Name, len(c.Values), m.States())
+		}
+		if c.Name == "" || t.isTaken(c.Name) {
+			return nil, fmt.Errorf("a policy cannot have a further column named %q; rename it", c.Name)
+		}
+		t.columns = append(t.columns, c)
+	}
+	return t, p.Validate(m)
+}
+
+func (t *policyTable) isTaken(name string) bool {
+	return isPolicyRole(readHeading(sheet.Escape(name)).role) || slices.ContainsFunc(t.columns, func(c Column) bool { return c.Name == name })
+}
+
+// variableNames puts a prefix before those that would be taken for another column.
+func (t *policyTable) variableNames(prefix string) []string {
+	var names []string
+	for _, v := range t.m.Variables {
+		name := v.Name
+		for t.isTaken(name) || slices.Contains(names, name) {
+			name = prefix + name
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// A policyRow is a choice that a policy may take.
+type policyRow struct {
+	state, choice int
+	probability   float64
+}
+
+func (t *policyTable) rows(yield func(policyRow) bool) {
+	for s := range t.m.States() {
+		c, end := t.m.ChoicesOf(s)
+		if t.p.Action != nil {
+			if !yield(policyRow{s, c + int(t.p.Action[s]), 1}) {
+				return
+			}
+			continue
+		}
+		for ; c < end; c++ {
+			if p := t.p.Probability[c]; p > 0 && !yield(policyRow{s, c, p}) {
+				return
+			}
+		}
+	}
+}
+
+func (t *policyTable) writeRows(w *sheet.Writer) error {
+	header := append([]string{string(stateRole), string(actionRole), string(probabilityRole)}, t.variableNames("var:")...)
+	for _, c := range t.columns {
+		header = append(header, c.Name)
+	}
+	for i, name := range header {
+		header[i] = sheet.Escape(name)
+	}
+	w.Header(header)
+	for row := range t.rows {
+		writeChoice(w, t.m, row.state, row.choice)
+		w.Float(row.probability)
+		for _, v := range t.m.Variables {
+			w.Int(int(v.Values[row.state]))
+		}
+		for _, c := range t.columns {
+			w.Float(c.Values[row.state])
+		}
+		if w.EndRow(); w.Failed() {
+			break
+		}
+	}
+	return w.Flush()
+}
+
+func (t *policyTable) writeArrays(w *npz.Writer) error {
+	m := t.m
+	var actionNames []string
+	if m.ActionOf != nil {
+		actionNames = m.ActionNames
+	}
+	var states, actions []int32
+	var probabilities []float64
+	for row := range t.rows {
+		action := int32(row.choice - m.Choice(row.state, 0))
+		if m.ActionOf != nil {
+			action = m.ActionOf[row.choice]
+		}
+		states, actions, probabilities = append(states, int32(row.state)), append(actions, action), append(probabilities, row.probability)
+	}
+	writeNames(w, string(stateRole), m.StateNames, states)
+	writeNames(w, string(actionRole), actionNames, actions)
+	npz.Write(w, string(probabilityRole), probabilities)
+	for i, name := range t.variableNames("var_") {
+		npz.Write(w, name, pick(m.Variables[i].Values, states))
+	}
+	for _, c := range t.columns {
+		npz.Write(w, c.Name, pick(c.Values, states))
+	}
+	return w.Close()
+}
+
+// writeNames writes names[i] for each index i, or i itself if there are no
+// names. Integers stay integers, so that NumPy can index with them.
+func writeNames(w *npz.Writer, key string, names []string, indices []int32) {
+	if names == nil {
+		npz.Write(w, key, indices)
+		return
+	}
+	numbers := make([]int64, len(names))
+	for i, name := range names {
+		if numbers[i], _ = strconv.ParseInt(name, 10, 64); strconv.FormatInt(numbers[i], 10) != name {
+			w.Strings(key, pick(names, indices))
+			return
+		}
+	}
+	npz.Write(w, key, pick(numbers, indices))
+}
+
+func pick[T any](values []T, indices []int32) []T {
+	picked := make([]T, len(indices))
+	for k, i := range indices {
+		picked[k] = values[i]
+	}
+	return picked
+}
