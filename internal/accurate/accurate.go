@@ -16,6 +16,27 @@ func TwoSum(a, b float64) (sum, rest float64) {
 // Rat returns the finite number x as a fraction.
 func Rat(x float64) *big.Rat { return new(big.Rat).SetFloat64(x) }
 
+// Rats returns finite numbers as fractions.
+func Rats(values []float64) []*big.Rat {
+	rats := make([]*big.Rat, len(values))
+	for i, x := range values {
+		rats[i] = Rat(x)
+	}
+	return rats
+}
+
+// Normalise divides weights by their sum, which is positive, and returns them.
+func Normalise(weights []*big.Rat) []*big.Rat {
+	sum := new(big.Rat)
+	for _, w := range weights {
+		sum.Add(sum, w)
+	}
+	for _, w := range weights {
+		w.Quo(w, sum)
+	}
+	return weights
+}
+
 // Dot returns base + Σ weight·value with a relative error below 2^-52, unless
 // the result underflows. All arguments are finite.
 func Dot(base float64, weight, value []float64) float64 {

@@ -1,0 +1,112 @@
+package check
+
+// Three theorems. Each gives a lower bound on what the policy earns and an upper
+// bound on what any policy earns, so its interval encloses both.
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/longrun-mdp/longrun/internal/graph"
+	"github.com/longrun-mdp/longrun/internal/par"
+	"github.com/longrun-mdp/longrun/mdp"
+)
+
+var nothing = mdp.Interval{Lower: math.Inf(1), Upper: math.Inf(-1)}
+
+// Gain returns the least residual of the policy and the greatest of any choice.
+//
+// Summed along a run, the terms in h cancel, so a policy's gain is a time
+// average of its residuals. Without a discount the interval therefore holds the
+// gain from every state.
+func (p *Problem) Gain(h *Vector, policy []int32, threads par.Threads) mdp.Interval {
+	top := math.Inf(1)
+	if h.Low == nil && h.Wide == nil && p.Duration == nil && !p.Rates && p.Fuzz == 0 {
+		top = slices.Max(h.High)
+	}
+	return par.Reduce(threads, par.NewSplit(p.States(), int64(p.Transitions())), func(lo, hi int) mdp.Interval {
+		bounds := nothing
+		for s := lo; s < hi; s++ {
+			first, end := p.ChoicesOf(s)
+			chosen := first + int(policy[s])
+			bounds = join(bounds, p.Residual(s, chosen, h))
+			// A reward this low stays below the bound even if the choice leads
+			// straight to the top of h, so its row need not be read.
+			rise, decay := p.Discount*(top-h.High[s]), (1-p.Discount)*h.High[s]
+			hopeless := bounds.Upper - rise + decay - 0x1p-48*(math.Abs(bounds.Upper)+rise+math.Abs(decay)) - 0x1p-1020
+			for c := first; c < end; c++ {
+				if c != chosen && !(p.Sign*p.Reward[c] <= hopeless) {
+					bounds.Upper = max(bounds.Upper, p.Residual(s, c, h).Upper)
+				}
+			}
+		}
+		return bounds
+	}, join)
+}
+
+// Values bounds the discounted value of each state.
+//
+// A policy's value is h plus the discounted sum of its residuals, so it lies
+// within h + [least, greatest residual]/(1−α). The two ends may use different h.
+func (p *Problem) Values(below, above *Vector, policy []int32, threads par.Threads) []mdp.Interval {
+	tail := p.Gain(below, policy, threads)
+	if above != below {
+		tail.Upper = p.Gain(above, policy, threads).Upper
+	}
+	if tail != (mdp.Interval{}) {
+		tail.Lower = padded(tail.Lower / (1 - p.Discount)).Lower
+		tail.Upper = padded(tail.Upper / (1 - p.Discount)).Upper
+	}
+	values := make([]mdp.Interval, p.States())
+	for s := range values {
+		values[s] = Add(mdp.Interval{Lower: below.At(s).Lower, Upper: above.At(s).Upper}, tail)
+	}
+	return values
+}
+
+// Gains bounds the gain of each state where it may differ between states.
+//
+// Every run ends up using only choices inside an end component. If above is at
+// least the residual of all those, and no choice raises above on average, then
+// no policy's gain exceeds above. The mirror image, over the policy's own
+// choices and closed classes, puts its gain at or over below. A vector that is
+// nil or fails its test is replaced by the best constant that passes.
+func (p *Problem) Gains(ctx context.Context, ends graph.EndComponents, h, below, above *Vector, policy []int32) ([]mdp.Interval, error) {
+	classes, err := graph.Graph{Rows: &p.Rows, Policy: policy}.ClosedClasses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	constant, belowHolds, aboveHolds := nothing, below != nil, above != nil
+	for s := range p.States() {
+		if s%1024 == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		first, end := p.ChoicesOf(s)
+		for c := first; c < end; c++ {
+			aboveHolds = aboveHolds && p.drift(s, c, above).Upper <= 0
+			if ends.Inside(c) {
+				residual := p.Residual(s, c, h)
+				constant.Upper = max(constant.Upper, residual.Upper)
+				aboveHolds = aboveHolds && p.excess(s, c, residual, h, above).Upper <= 0
+			}
+		}
+		chosen := first + int(policy[s])
+		belowHolds = belowHolds && p.drift(s, chosen, below).Lower >= 0
+		if classes.Of[s] != graph.None {
+			residual := p.Residual(s, chosen, h)
+			constant.Lower = min(constant.Lower, residual.Lower)
+			belowHolds = belowHolds && p.excess(s, chosen, residual, h, below).Lower >= 0
+		}
+	}
+	gains := slices.Repeat([]mdp.Interval{constant}, p.States())
+	for s := range gains {
+		if belowHolds {
+			gains[s].Lower = max(constant.Lower, below.At(s).Lower)
+		}
+		if aboveHolds {
+			gains[s].Upper = min(constant.Upper, above.At(s).Upper)
+		}
+	}
+	return gains, nil
+}

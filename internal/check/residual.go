@@ -1,0 +1,110 @@
+// Package check is the only source of the bounds that longrun reports. It takes
+// a policy and some vectors from a search that it does not trust, and returns
+// intervals that are true whatever those are: bad vectors give wide intervals.
+//
+// Everything rests on the residual of a choice c in state s against a vector h:
+//
+//	(r + α·Σ p·(h[next] − h[s]) − (1−α)·h[s]) / duration
+//
+// with p the row divided by its exact sum (in continuous time, the rates
+// themselves) and α = 1 without a discount. This file encloses one residual;
+// bounds.go turns residuals into bounds.
+package check
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/longrun-mdp/longrun/internal/accurate"
+	"github.com/longrun-mdp/longrun/mdp"
+)
+
+var everything = mdp.Interval{Lower: math.Inf(-1), Upper: math.Inf(1)}
+
+// Residual encloses the residual of choice c of state s.
+func (p *Problem) Residual(s, c int, h *Vector) mdp.Interval {
+	if h.Wide != nil {
+		return around(p.exactResidual(s, c, h, true))
+	}
+	return p.enclose(s, c, h, p.Sign*p.Reward[c], p.duration(c))
+}
+
+// drift encloses a positive multiple of Σ p·(u[next] − u[s]). There is no discount.
+func (p *Problem) drift(s, c int, u *Vector) mdp.Interval {
+	if u.Wide != nil {
+		return around(p.exactResidual(s, c, u, false))
+	}
+	return p.enclose(s, c, u, 0, 1)
+}
+
+// excess encloses the residual, which is passed in, less u[s].
+func (p *Problem) excess(s, c int, residual mdp.Interval, h, u *Vector) mdp.Interval {
+	if level := u.wide(s); level != nil {
+		if exact := p.exactResidual(s, c, h, true); exact != nil {
+			return around(exact.Sub(exact, level))
+		}
+	}
+	return Add(residual, u.At(s).Negated())
+}
+
+// enclose evaluates the residual in floating point and adds a bound on the error.
+//
+// With u = 2^-53 and K successors, each term of the numerator passes through at
+// most 2K+10 roundings, fewer if products are fused. So the error is at most
+// about (2K+10)·u·size, where size sums the magnitudes of the terms. Allowing
+// (3K+24)·u also covers the roundings of the allowance itself, and the two tiny
+// constants cover underflow. Overflow gives the whole line.
+func (p *Problem) enclose(s, c int, h *Vector, reward, duration float64) mdp.Interval {
+	next, weight := p.Row(c)
+	var drift, size, sum, low float64
+	high := h.High[s]
+	if h.Low == nil {
+		for k, t := range next {
+			term := weight[k] * (h.High[t] - high)
+			drift, size, sum = drift+term, size+math.Abs(term), sum+weight[k]
+		}
+	} else {
+		low = h.Low[s]
+		for k, t := range next {
+			w, a, b := weight[k], h.High[t]-high, h.Low[t]-low
+			drift, size, sum = drift+w*(a+b), size+w*(math.Abs(a)+math.Abs(b)), sum+w
+		}
+	}
+	if !p.Rates {
+		drift, size = drift/sum, size/sum
+	}
+	value := reward + p.Discount*drift - (1-p.Discount)*(high+low)
+	size += math.Abs(reward) + (1-p.Discount)*(math.Abs(high)+math.Abs(low))
+	if size == 0 && h.isLevel(s, next) && (p.Discount == 1 || high == 0 && low == 0) {
+		return mdp.Interval{}
+	}
+	slack := (float64(len(next)+8)*0x3p-53 + 5*p.Fuzz) * (size + 0x1p-960)
+	value, slack = value/duration, slack/duration+0x1p-1020
+	if !(math.Abs(value)+slack <= math.MaxFloat64) {
+		return everything
+	}
+	return mdp.Interval{Lower: value - slack, Upper: value + slack}
+}
+
+// exactResidual evaluates the residual, or the residual without its reward, in
+// fractions. It returns nil if h is not finite.
+func (p *Problem) exactResidual(s, c int, h *Vector, withReward bool) *big.Rat {
+	next, _ := p.Row(c)
+	row, here, sum := p.ExactRow(c), h.exact(s), new(big.Rat)
+	if here == nil {
+		return nil
+	}
+	for k, t := range next {
+		term := h.exact(int(t))
+		if term == nil {
+			return nil
+		}
+		sum.Add(sum, term.Mul(term.Sub(term, here), row.Weight[k]))
+	}
+	// α·(drift + h[s]) − h[s]
+	sum.Sub(sum.Mul(sum.Add(sum, here), accurate.Rat(p.Discount)), here)
+	if withReward {
+		sum.Add(sum, row.Reward)
+	}
+	return sum.Quo(sum, row.Duration)
+}

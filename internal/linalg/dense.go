@@ -1,0 +1,172 @@
+package linalg
+
+// Subtraction-free elimination in one dense front. It recurses on halves of the
+// pivots, so that nearly all of the arithmetic is in matrix products.
+
+import (
+	"context"
+
+	"github.com/longrun-mdp/longrun/internal/par"
+)
+
+// dense is a square of rates by rows, then a column of leaks, then zeros that
+// let a product run in whole tiles. The diagonal is ignored until it is a pivot.
+type dense struct {
+	data         []float64
+	size, stride int
+	threads      par.Threads
+	ctx          context.Context
+}
+
+// tile is the number of columns that the product kernel takes at once.
+const tile = 8
+
+// tinyFront is the size up to which plain loops beat the kernel.
+const tinyFront = 6
+
+func strideFor(size int) int {
+	if size <= tinyFront {
+		return size + 1
+	}
+	return (size + tile + 3) &^ 3
+}
+
+// eliminate removes the first pivots. It leaves L, D and U in their rows and
+// columns, and the chain censored to the other states in the rest.
+func (d *dense) eliminate(pivots int) {
+	if d.size > tinyFront {
+		d.factorRows(0, pivots)
+		d.applyPivots(pivots, d.size, 0, pivots)
+		return
+	}
+	for k := range pivots {
+		pivotRow := d.setPivot(k)
+		for r := k + 1; r < d.size; r++ {
+			row := d.data[r*d.stride:][k : d.size+1]
+			row[0] /= pivotRow[0]
+			addScaled(row[1:], row[0], pivotRow[1:])
+		}
+	}
+}
+
+// setPivot sums row k into its diagonal, and returns the row from there on.
+func (d *dense) setPivot(k int) []float64 {
+	row := d.data[k*d.stride:][k : d.size+1]
+	sum := 0.0
+	for _, rate := range row[1:] {
+		sum += rate
+	}
+	row[0] = sum
+	return row
+}
+
+func halve(lo, hi int) int { return lo + ((hi-lo)/2+tile-1)&^(tile-1) }
+
+// factorRows finishes the pivot rows lo..hi-1, given that earlier pivots are applied.
+func (d *dense) factorRows(lo, hi int) {
+	if hi-lo <= tile {
+		for k := lo; k < hi; k++ {
+			d.applyToRows(k, k+1, lo, k)
+			d.setPivot(k)
+		}
+		return
+	}
+	mid := halve(lo, hi)
+	d.factorRows(lo, mid)
+	d.applyPivots(mid, hi, lo, mid)
+	d.factorRows(mid, hi)
+}
+
+// applyPivots eliminates the columns lo..hi-1 from the rows first..end-1.
+func (d *dense) applyPivots(first, end, lo, hi int) {
+	const rowsAtOnce = 48
+	if (end-first)*(hi-lo)*(d.size-lo) < 1<<20 {
+		d.applyToRows(first, end, lo, hi)
+		return
+	}
+	shared := *d // only large fronts pay for a copy that escapes
+	d.threads.Each((end-first+rowsAtOnce-1)/rowsAtOnce, func(block int) {
+		if from := first + block*rowsAtOnce; shared.ctx.Err() == nil {
+			shared.applyToRows(from, min(from+rowsAtOnce, end), lo, hi)
+		}
+	})
+}
+
+func (d *dense) applyToRows(first, end, lo, hi int) {
+	d.findMultipliers(first, end, lo, hi)
+	d.addProduct(first, end, lo, hi, (d.size+1-hi+tile-1)&^(tile-1))
+}
+
+// findMultipliers turns the columns lo..hi-1 of some rows into entries of L.
+func (d *dense) findMultipliers(first, end, lo, hi int) {
+	if hi-lo > tile {
+		mid := halve(lo, hi)
+		d.findMultipliers(first, end, lo, mid)
+		d.addProduct(first, end, lo, mid, hi-mid)
+		d.findMultipliers(first, end, mid, hi)
+		return
+	}
+	for k := lo; k < hi; k++ {
+		pivotRow := d.data[k*d.stride:][k:hi]
+		inverse := 1 / pivotRow[0]
+		for r := first; r < end; r++ {
+			if row := d.data[r*d.stride+k:][:len(pivotRow)]; row[0] != 0 {
+				row[0] *= inverse
+				addScaled(row[1:], row[0], pivotRow[1:])
+			}
+		}
+	}
+}
+
+// addProduct adds, to so many columns from hi on, the rows' multipliers for the
+// pivots lo..hi-1 times those pivots' rows.
+func (d *dense) addProduct(first, end, lo, hi, columns int) {
+	const depthAtOnce, columnsAtOnce = 128, 192 // a block of pivot rows stays in cache
+	for k := lo; k < hi && first < end; k += depthAtOnce {
+		for j := 0; j < columns; j += columnsAtOnce {
+			multiplyAdd(d.data[first*d.stride+hi+j:], d.data[first*d.stride+k:], d.data[k*d.stride+hi+j:],
+				end-first, min(depthAtOnce, hi-k), min(columnsAtOnce, columns-j), d.stride)
+		}
+	}
+}
+
+func dot(a, b []float64) float64 {
+	b = b[:len(a)]
+	var even, odd float64
+	i := 0
+	for ; i+1 < len(a); i += 2 {
+		even += a[i] * b[i]
+		odd += a[i+1] * b[i+1]
+	}
+	if i < len(a) {
+		even += a[i] * b[i]
+	}
+	return even + odd
+}
+
+func addScaled(to []float64, factor float64, from []float64) {
+	from = from[:len(to)]
+	for i := range to {
+		to[i] += factor * from[i]
+	}
+}
+
+// multiplyAddPortable does c += a·b, where a is rows×depth, b is depth×columns,
+// and all three have the same stride.
+func multiplyAddPortable(c, a, b []float64, rows, depth, columns, stride int) {
+	for r := range rows {
+		to, factors := c[r*stride:][:columns], a[r*stride:][:depth]
+		k := 0
+		for ; k+3 < depth; k += 4 {
+			f0, f1, f2, f3 := factors[k], factors[k+1], factors[k+2], factors[k+3]
+			b0, b1 := b[k*stride:][:len(to)], b[(k+1)*stride:][:len(to)]
+			b2, b3 := b[(k+2)*stride:][:len(to)], b[(k+3)*stride:][:len(to)]
+			for j := range to {
+				to[j] += f0*b0[j] + f1*b1[j] + f2*b2[j] + f3*b3[j]
+			}
+		}
+		for ; k < depth; k++ {
+			addScaled(to, factors[k], b[k*stride:])
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package linalg
+
+import (
+	"context"
+	"math"
+
+	"github.com/longrun-mdp/longrun/internal/graph"
+)
+
+// A System solves with one matrix to nearly full accuracy. It prefers the direct
+// factorisation, whose accuracy does not depend on the conditioning, and turns to
+// BiCGSTAB when that would be much dearer or would not fit.
+type System struct {
+	a          *Matrix
+	graph      graph.Graph
+	bytes      int64
+	lu         *LU
+	incomplete Incomplete
+	krylov     BiCGSTAB
+	factored   bool
+}
+
+// NewSystem prepares for a matrix whose entries are edges of g. maxBytes is as
+// in [Analyze].
+func NewSystem(ctx context.Context, a *Matrix, g graph.Graph, maxBytes int64) *System {
+	s := &System{a: a, graph: g, bytes: maxBytes, krylov: BiCGSTAB{Threads: a.Threads}}
+	s.tryDirect(ctx, 1e9+2e4*float64(a.Work()))
+	return s
+}
+
+func (s *System) tryDirect(ctx context.Context, maxWork float64) bool {
+	if plan := Analyze(ctx, s.graph, maxWork, s.bytes); plan != nil {
+		s.lu, s.factored = NewLU(plan), false
+	}
+	return s.lu != nil
+}
+
+// Changed tells the system that the matrix's leaks have changed.
+func (s *System) Changed() { s.factored = false }
+
+// Solve returns A⁻¹ b or A⁻ᵀ b, and whether the residual is within the given
+// share of b or at the level of rounding.
+func (s *System) Solve(ctx context.Context, b []float64, transposed bool, share float64) (x []float64, ok bool) {
+	x = make([]float64, len(b))
+	if s.lu == nil {
+		if ok = s.iterate(ctx, x, b, transposed, share); ok || !s.tryDirect(ctx, 1e13) {
+			return x, ok
+		}
+	}
+	if !s.factored && s.lu.Factor(ctx, s.a) != nil {
+		return x, false
+	}
+	if s.factored = true; transposed {
+		s.lu.SolveTransposed(x, b)
+	} else {
+		s.lu.Solve(x, b)
+	}
+	return x, true
+}
+
+// iterate restarts from the true residual until that is small.
+func (s *System) iterate(ctx context.Context, x, b []float64, transposed bool, share float64) bool {
+	r, step := make([]float64, len(b)), make([]float64, len(b))
+	if !s.factored {
+		s.incomplete.Factor(s.a, r)
+		s.factored = true
+	}
+	op := Operator{func(out, x []float64) { s.a.Mul(out, x) }, s.incomplete.Solve}
+	if transposed {
+		op = Operator{s.a.MulTransposed, s.incomplete.SolveTransposed}
+	}
+	for restarts := 0; restarts < 12 && ctx.Err() == nil; restarts++ {
+		op.Apply(r, x)
+		var left, given, noise float64
+		for i := range r {
+			r[i] = b[i] - r[i]
+			left, given = max(left, math.Abs(r[i])), max(given, math.Abs(b[i]))
+			noise = max(noise, 0x1p-47*s.a.Diagonal(i)*math.Abs(x[i]))
+		}
+		target := share*given + min(noise, 1e-6*given)
+		if left <= target {
+			return true
+		}
+		for i := range r {
+			r[i] /= left
+		}
+		clear(step)
+		if reached, _ := s.krylov.Solve(ctx, op, step, r, max(target/left/4, 1e-9), 1000); !(reached < diverged) {
+			break
+		}
+		addScaled(x, left, step)
+	}
+	return false
+}

@@ -1,0 +1,232 @@
+// Package search looks for a policy and a vector h whose residuals are nearly
+// constant, which is what package check needs to close an interval. Nothing here
+// is trusted, so it may be as inexact as pays.
+//
+// Each round improves the policy against h, then moves h toward that policy's
+// bias by solving, more or less exactly,
+//
+//	(σ + I − P) x = residual − gain,   h ← h + x.
+//
+// The new residuals are averages of the old ones, so the least never falls. The
+// shift σ > 0 makes the system solvable for periodic and multichain policies
+// alike. A large σ is value iteration, σ → 0 is policy iteration, and in between
+// lies Bertsekas and Ioffe's λ-policy iteration, with a horizon of 1/σ steps.
+//
+// The residuals become constant only if the optimal gain is the same in all
+// states, or there is a discount. The caller splits other models first.
+package search
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/longrun-mdp/longrun/internal/accurate"
+	"github.com/longrun-mdp/longrun/internal/check"
+	"github.com/longrun-mdp/longrun/internal/par"
+	"github.com/longrun-mdp/longrun/mdp"
+)
+
+// A Method is a way to move h. Methods combine as a set.
+type Method uint8
+
+const (
+	Sweeps Method = 1 << iota
+	Krylov
+	Direct
+	// Wide is policy iteration in as many bits as it takes.
+	Wide
+)
+
+// Settings configures a search.
+type Settings struct {
+	// Only forces Sweeps, Krylov or Direct. Zero chooses by counted work.
+	Only    Method
+	Threads par.Threads
+	// FactorMemory limits a factorisation. Zero means half of what is free.
+	FactorMemory int64
+	// Grounded holds h at zero in state 0.
+	Grounded bool
+	// AfterRound, if not nil, is called when Estimate and Policy are fresh.
+	AfterRound func(*Search)
+}
+
+// A Goal returns the width at which an estimate is good enough.
+type Goal func(*Search) float64
+
+// A Search is resumable: each Run goes on from where the last one ended.
+type Search struct {
+	Policy []int32
+	// Estimate spans the policy's least residual and the greatest of any choice.
+	Estimate mdp.Interval
+	Rounds   int
+	Used     Method
+	// Work counts operations, in units of about one transition of a sweep.
+	Work int64
+
+	Settings
+	problem *check.Problem
+	// The vector is base + h. Once base is not nil, reward holds the residuals
+	// against base, so that h is sought for the same problem in smaller numbers.
+	base, h  []float64
+	reward   []float64
+	sign     float64
+	margin   margin
+	residual []float64 // of the policy
+	last     improvement
+	stale    bool // the policy has changed since it was packed
+	evaluator
+	lookahead
+}
+
+// New starts a search from h = 0.
+func New(p *check.Problem, settings Settings) *Search {
+	n := p.States()
+	s := &Search{
+		Policy: make([]int32, n), Settings: settings, problem: p,
+		h: make([]float64, n), residual: make([]float64, n), reward: p.Reward, sign: p.Sign, stale: true,
+	}
+	s.chooseFirstMethod()
+	return s
+}
+
+// Vector returns the current vector. It changes as the search goes on.
+func (s *Search) Vector() *check.Vector {
+	if s.base == nil {
+		return &check.Vector{High: s.h}
+	}
+	return &check.Vector{High: s.base, Low: s.h}
+}
+
+// Method returns the method in use.
+func (s *Search) Method() Method { return s.method }
+
+// Run searches until the estimate meets the goal, and reports whether it did. It
+// gives up when ctx ends or when double precision makes no more progress.
+func (s *Search) Run(ctx context.Context, goal Goal) bool { return s.run(ctx, goal, false) }
+
+// RunWhileQuick is Run, but also gives up when plain sweeps become slow.
+func (s *Search) RunWhileQuick(ctx context.Context, goal Goal) bool { return s.run(ctx, goal, true) }
+
+func (s *Search) run(ctx context.Context, goal Goal, quick bool) bool {
+	progress := newProgress(s.problem.States())
+	for {
+		s.improve()
+		if s.AfterRound != nil {
+			s.AfterRound(s)
+		}
+		width, allowed := s.Estimate.Width(), goal(s)
+		level := max(math.Abs(s.Estimate.Lower), math.Abs(s.Estimate.Upper))
+		debugf(s, width, allowed)
+		switch {
+		case width <= allowed:
+			return true
+		case ctx.Err() != nil, !(width <= math.MaxFloat64), width <= roundoff*level:
+			return false
+		case quick && (s.method != Sweeps || s.Only != 0):
+			return false
+		case s.Only != Sweeps && progress.stalled(s):
+			return false
+		case width <= roundoff*(level+s.fastest*s.last.spread):
+			s.rebase()
+		default:
+			s.evaluate(ctx, allowed)
+		}
+	}
+}
+
+// roundoff is the relative noise that a residual may carry.
+const roundoff = 0x1p-49
+
+// progress tells a search that is stuck from one that is slow.
+type progress struct {
+	best, previous       float64
+	sinceBest, unchanged int
+	patience             int
+}
+
+func newProgress(states int) progress {
+	return progress{best: math.Inf(1), patience: min(40+2*states, 400)}
+}
+
+func (p *progress) stalled(s *Search) bool {
+	width := s.Estimate.Width()
+	if p.sinceBest++; width < 0.9*p.best {
+		p.best, p.sinceBest = width, 0
+	}
+	if p.unchanged++; s.last.changed > 0 || width < 0.9*p.previous || !s.isExact() {
+		p.unchanged = 0
+	}
+	p.previous = width
+	return p.sinceBest > p.patience || p.unchanged > 3
+}
+
+// A margin makes every residual worse than it is, so that a vector found for the
+// changed rewards passes the checker's test of sign for the true ones.
+type margin struct {
+	side           float64 // +1 for a vector above the values, −1 for one below
+	flat, rounding float64
+}
+
+// SeekBound turns the search to a vector that lies strictly above the values
+// (side +1) or below those of the current policy (side −1). Each reward moves by
+// flat plus so many times the checker's allowance for rounding.
+func (s *Search) SeekBound(side, flat, rounding float64) {
+	s.margin = margin{side, flat, rounding}
+	s.rebase()
+}
+
+// Snapshot returns a copy of the current vector.
+func (s *Search) Snapshot() *check.Vector {
+	v := s.Vector()
+	return &check.Vector{High: slices.Clone(v.High), Low: slices.Clone(v.Low)}
+}
+
+// rebase moves the leading digits of the vector into base. This is iterative
+// refinement: what is left for h is small, so its rounding errors are too.
+func (s *Search) rebase() {
+	p := s.problem
+	if s.base == nil {
+		s.base, s.reward, s.sign = make([]float64, p.States()), make([]float64, p.Choices()), 1
+	}
+	common := 0.0
+	if p.Discount < 1 {
+		common = s.Estimate.Mid() / (1 - p.Discount)
+	}
+	for i, x := range s.h {
+		sum, first := accurate.TwoSum(s.base[i], x)
+		sum, second := accurate.TwoSum(sum, common)
+		s.base[i], s.h[i] = sum, first+second
+	}
+	s.Estimate = mdp.Interval{}
+	base := &check.Vector{High: s.base}
+	s.Threads.For(s.split(), func(lo, hi int) {
+		for state := lo; state < hi; state++ {
+			first, end := p.ChoicesOf(state)
+			for c := first; c < end; c++ {
+				residual := p.Residual(state, c, base)
+				s.reward[c] = residual.Mid()
+				if m := s.margin; m.side != 0 && !(s.Grounded && state == 0) {
+					s.reward[c] += m.side * (m.flat + m.rounding*residual.Width())
+				}
+				if p.Duration != nil {
+					s.reward[c] *= p.Duration[c]
+				}
+			}
+		}
+	})
+	s.Work += 2 * s.passWork()
+}
+
+func (s *Search) passWork() int64 { return int64(s.problem.Transitions() + 2*s.problem.Choices()) }
+
+func (s *Search) split() par.Split { return par.NewSplit(len(s.h), s.passWork()) }
+
+// Value returns the discounted value of a state, were all residuals equal to one number.
+func (s *Search) Value(state int, residual float64) float64 {
+	value := s.h[state] + residual/(1-s.problem.Discount)
+	if s.base != nil {
+		value += s.base[state]
+	}
+	return value
+}

@@ -1,0 +1,123 @@
+package solve
+
+// The long-run average. Most models have one optimal gain for all states, and
+// many close in a few sweeps, so the graph is analysed only when sweeps are slow.
+
+import (
+	"math/big"
+
+	"github.com/longrun-mdp/longrun/internal/check"
+	"github.com/longrun-mdp/longrun/internal/graph"
+	"github.com/longrun-mdp/longrun/internal/search"
+	"github.com/longrun-mdp/longrun/mdp"
+)
+
+// A proof is what the checker made of a vector, for a problem of constant gain.
+type proof struct {
+	h      *check.Vector
+	policy []int32
+	gain   mdp.Interval
+	// wideGain is an estimate as wide as h, if that is wide.
+	wideGain *big.Float
+}
+
+func (r *run) solveAverage() {
+	if ends, split := r.solveAsOne(); split {
+		r.solveMultichain(ends)
+	}
+}
+
+// solveAsOne looks for one gain for all states, and tells if the model must be
+// split into its end components instead.
+func (r *run) solveAsOne() (ends graph.EndComponents, split bool) {
+	p, s := r.problem, r.searchWhole()
+	defer func() { r.count(s.Used, s.Rounds) }()
+	offer := func(found proof) {
+		if r.offer([]mdp.Interval{found.gain}, found.policy) <= 1 {
+			r.bias = relativeTo(found.h, r.opt.Start[0].State, p.Sign)
+		}
+	}
+	closed := s.RunWhileQuick(r.ctx, r.goal(p, firstShare))
+	if closed || r.ctx.Err() != nil {
+		if offer(r.prove(p, s)); r.over() {
+			return ends, false
+		}
+	}
+	ends, err := graph.FindEndComponents(r.ctx, &p.Rows)
+	if err != nil || ends.Count > 1 {
+		offer(r.prove(p, s))
+		return ends, !r.over()
+	}
+	offer(r.refine(p, s, 1))
+	for _, bits := range search.WideBits {
+		if r.over() {
+			break
+		}
+		if found, ok := r.widen(p, s.Policy, bits); ok {
+			offer(found)
+		}
+	}
+	// Transient states may be all that is ill-conditioned.
+	return ends, !r.over() && ends.Outside != nil
+}
+
+// A search aims inside the tolerance, to leave room for the checker's allowance
+// for rounding: first a little, then a lot.
+const firstShare, secondShare = 0.95, 0.05
+
+func (r *run) goal(p *check.Problem, share float64) search.Goal {
+	return func(s *search.Search) float64 { return share * r.tolerance.allowed(s.Estimate, p, s.Policy) }
+}
+
+func (r *run) prove(p *check.Problem, s *search.Search) proof {
+	return proof{h: s.Vector(), policy: s.Policy, gain: p.Gain(s.Vector(), s.Policy, s.Threads)}
+}
+
+// meets reports whether a proof is within a share of the tolerance.
+func (r *run) meets(p *check.Problem, found proof, share float64) bool {
+	return found.gain.Width() <= share*r.tolerance.allowed(found.gain, p, found.policy)
+}
+
+// refine runs a search until the checker is within a share of the tolerance, or
+// double precision can do no more.
+func (r *run) refine(p *check.Problem, s *search.Search, share float64) proof {
+	closed := s.Run(r.ctx, r.goal(p, share*firstShare))
+	found := r.prove(p, s)
+	if closed && !r.meets(p, found, share) {
+		s.Run(r.ctx, r.goal(p, share*secondShare))
+		found = r.prove(p, s)
+	}
+	return found
+}
+
+// widen solves a problem in wide arithmetic, unless it is too large for that.
+func (r *run) widen(p *check.Problem, policy []int32, bits uint) (found proof, ok bool) {
+	w := search.NewWide(r.ctx, p, policy, bits)
+	if w == nil {
+		return found, false
+	}
+	r.count(search.Wide, 0)
+	h := w.Solve(r.ctx, 0)
+	if h == nil {
+		return found, false
+	}
+	return proof{h, w.Policy, p.Gain(h, w.Policy, r.threads()), w.Gain(h)}, true
+}
+
+// relativeTo rounds sign·(h − h[origin]), reusing the storage of h.
+func relativeTo(h *check.Vector, origin int, sign float64) []float64 {
+	high, low := h.High[origin], 0.0
+	if h.Low != nil {
+		low = h.Low[origin]
+	}
+	for s := range h.High {
+		x := h.High[s] - high
+		if h.Wide != nil {
+			x, _ = new(big.Float).Sub(h.Wide[s], h.Wide[origin]).Float64()
+		} else if h.Low != nil {
+			x += h.Low[s] - low
+		}
+		h.High[s] = sign*x + 0 // never −0
+	}
+	return h.High
+}
