@@ -1,0 +1,110 @@
+// Package cli is the longrun command: flags in, results out, no mathematics.
+// Each command has a file of its own and an entry in newRoot.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit statuses.
+const (
+	exitDone    = 0
+	exitFailure = 1
+	exitUsage   = 2
+	exitStopped = 3
+)
+
+// An app is what all commands of one run share.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	began          time.Time
+	quiet          bool
+	// parsed is true once the command line has reached a command.
+	parsed bool
+}
+
+// Run runs a command line, without the program's name, and returns its exit status.
+func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, began: time.Now()}
+	ctx, stop := watchSignals()
+	defer stop()
+	root := newRoot(a)
+	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitDone
+	}
+	if _, ok := errors.AsType[stoppedEarly](err); ok {
+		a.note("%v", err)
+		return exitStopped
+	}
+	a.say(err.Error())
+	if _, ok := errors.AsType[usageError](err); ok || !a.parsed {
+		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func newRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use: "longrun",
+		Long: `longrun finds the policy with the best long-run average reward (the gain) of a
+Markov decision process, and proves how good it is.
+
+` + modelHelp + `
+
+Exit status: 0 done; 1 bad input or failure; 2 wrong usage; 3 stopped early,
+with the best policy so far and a wider interval that is still true.`,
+		Example: `  longrun solve examples/machine.csv --out policy.csv
+  longrun evaluate examples/machine.csv --policy policy.csv
+  longrun solve builtin:tandem --set cap=100,load=0.8 --json`,
+		Version:          version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { a.parsed = true },
+	}
+	root.SetVersionTemplate("longrun {{.Version}}\n")
+	root.CompletionOptions.HiddenDefaultCmd = true
+	root.PersistentFlags().BoolVarP(&a.quiet, "quiet", "q", false, "show no progress or notes, only results and errors")
+	root.AddCommand(solveCommand(a), evaluateCommand(a), inspectCommand(a), convertCommand(a), modelsCommand(a))
+	for _, cmd := range root.Commands() {
+		cmd.Flags().SortFlags = false
+	}
+	return root
+}
+
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "(unknown)"
+	}
+	return info.Main.Version + " " + info.GoVersion
+}
+
+// A usageError is a fault in the command line that shows without the model.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// operands requires one argument for each name.
+func operands(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return usagef("%s is missing: longrun %s", names[len(args)], cmd.Use)
+		case len(args) > len(names):
+			return usagef("unexpected argument %q: longrun %s", args[len(names)], cmd.Use)
+		}
+		return nil
+	}
+}

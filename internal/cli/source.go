@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/longrun-mdp/longrun/format"
+	"github.com/longrun-mdp/longrun/mdp"
+	"github.com/longrun-mdp/longrun/models"
+)
+
+const (
+	builtinPrefix  = "builtin:"
+	standardStream = "-"
+	mostThreads    = 4096
+
+	modelHelp = `A model is a CSV or TSV table or a NumPy .npz file (also gzip or zstd), - for
+a table on standard input, or a family such as builtin:tandem. A table has the
+columns state, action, next_state, probability (or rate) and reward (or cost).`
+)
+
+// A source is a MODEL argument with the flags that say how to get it.
+type source struct {
+	settings []string
+	seed     uint64
+	encoding string
+	decimal  string
+	threads  int
+
+	// Filled by prepare.
+	name       string
+	family     *models.Family
+	parameters map[string]float64
+	options    format.Options
+}
+
+func (s *source) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&s.settings, "set", nil, "parameters of a built-in family, as `NAME=VALUE,...`")
+	flags.Uint64Var(&s.seed, "seed", 1, "seed `N` of a random built-in family")
+	flags.StringVar(&s.encoding, "encoding", "", "text encoding `NAME` of a table, such as windows-1252 (default UTF-8)")
+	flags.StringVar(&s.decimal, "decimal", "", "decimal `MARK` of a table, . or , (default: from the table)")
+	flags.IntVar(&s.threads, "threads", 0, "use at most `N` threads; the result is the same (default: all cores)")
+}
+
+// prepare checks the flags and applies the limit on threads.
+func (s *source) prepare(a *app, cmd *cobra.Command, name string) (err error) {
+	s.name, s.options.Encoding = name, s.encoding
+	switch s.decimal {
+	case "":
+	case ".", ",":
+		s.options.Decimal = rune(s.decimal[0])
+	default:
+		return usagef("--decimal is %q; it must be . or ,", s.decimal)
+	}
+	if s.threads < 0 || s.threads > mostThreads {
+		return usagef("--threads is %d; it must be from 1 to %d, or 0 for all cores", s.threads, mostThreads)
+	}
+	if s.threads > 0 {
+		runtime.GOMAXPROCS(s.threads)
+	}
+	if s.parameters, err = parseSettings(s.settings); err != nil {
+		return err
+	}
+	if familyName, ok := strings.CutPrefix(name, builtinPrefix); ok {
+		family, err := models.Find(familyName)
+		if err != nil {
+			return err
+		}
+		s.family = &family
+	} else if len(s.parameters) > 0 {
+		return usagef("--set gives parameters to a built-in family, and %s is not one", s.title())
+	}
+	if cmd.Flags().Changed("seed") {
+		return s.applySeed(a)
+	}
+	return nil
+}
+
+func parseSettings(lists []string) (map[string]float64, error) {
+	parameters := map[string]float64{}
+	for _, list := range lists {
+		for setting := range strings.SplitSeq(list, ",") {
+			name, text, _ := strings.Cut(setting, "=")
+			name = strings.TrimSpace(name)
+			value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+			if name == "" || err != nil {
+				return nil, usagef("--set has %q; write NAME=NUMBER, as in --set cap=300,load=0.8", setting)
+			}
+			if _, repeated := parameters[name]; repeated {
+				return nil, usagef("--set gives %s twice", name)
+			}
+			parameters[name] = value
+		}
+	}
+	return parameters, nil
+}
+
+func (s *source) applySeed(a *app) error {
+	const seed = "seed"
+	if _, repeated := s.parameters[seed]; repeated {
+		return usagef("--seed and --set both give the seed; use one")
+	}
+	if s.family != nil && slices.ContainsFunc(s.family.Parameters, func(p models.Parameter) bool { return p.Name == seed }) {
+		s.parameters[seed] = float64(s.seed)
+	} else {
+		a.note("--seed has no effect, as %s is not a random family", s.title())
+	}
+	return nil
+}
+
+func (s *source) title() string {
+	if s.name == standardStream {
+		return "standard input"
+	}
+	return s.name
+}
+
+// checkOutput refuses, before any long work, a path that cannot be written or
+// that is the model or another input.
+func (s *source) checkOutput(path string, inputs ...string) error {
+	switch {
+	case path == "" || path == standardStream:
+		return nil
+	case s.name == standardStream:
+		inputs = append(inputs, os.Stdin.Name()) // the shell may have opened a file
+	case s.family == nil:
+		inputs = append(inputs, s.name)
+	}
+	return format.CheckOutput(path, inputs...)
+}
+
+// load returns the model and the time taken to get it.
+func (s *source) load(ctx context.Context, a *app) (*mdp.Model, time.Duration, error) {
+	began, doing := time.Now(), "loading "+s.title()
+	if s.name == standardStream && isTerminal(a.stdin) {
+		a.note("type a table, then Ctrl-D")
+	} else {
+		defer a.startProgress(ctx, doing).stop()
+	}
+	m, err := abandonable(ctx, doing, func() (*mdp.Model, error) { return s.read(ctx, a) })
+	if err != nil {
+		return nil, 0, err
+	}
+	trimHeapAround(m)
+	return m, time.Since(began), nil
+}
+
+func (s *source) read(ctx context.Context, a *app) (*mdp.Model, error) {
+	switch {
+	case s.family != nil:
+		return models.Build(ctx, s.family.Name, s.parameters)
+	case s.name == standardStream:
+		return format.ReadTable(a.stdin, s.title(), s.options)
+	}
+	limitHeapForReading(s.name)
+	m, err := format.ReadFile(s.name, s.options)
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, unknown := models.Find(s.name); unknown == nil {
+			return nil, fmt.Errorf("%w; for the built-in family, write %s%s", err, builtinPrefix, s.name)
+		}
+	}
+	return m, err
+}
