@@ -142,35 +142,34 @@ func (l *denseLayout) available(byPair []float64) []float64 {
 	return kept
 }
 
-// scan visits the entries of an array shaped like the cube, but for zeros and
-// unavailable actions. The successors of each choice come in rising order.
-func (l *denseLayout) scan(x *npz.Array, visit func(choice, next int32, value float64)) error {
+// scan visits an array shaped like the cube, but for unavailable actions, in
+// stretches of one choice from a successor on. Successors come in rising order.
+func (l *denseLayout) scan(x *npz.Array, visit func(choice int32, next int, values []float64)) error {
 	// Swapping serves in both directions.
 	first, second := l.stateAndAction(l.states, l.actions)
 	var i, j, next int
-	choiceAt := func() int32 {
-		state, action := l.stateAndAction(i, j)
-		return l.choiceOf[state*l.actions+action]
-	}
 	return x.Scan(func(values []float64) {
-		for _, value := range values {
-			if value != 0 {
-				if choice := choiceAt(); choice >= 0 {
-					visit(choice, int32(next), value)
-				}
+		for len(values) > 0 {
+			length := 1
+			if !x.Fortran {
+				length = min(len(values), l.states-next)
 			}
-			if x.Fortran {
-				advance(&i, &j, &next, first, second)
+			state, action := l.stateAndAction(i, j)
+			if choice := l.choiceOf[state*l.actions+action]; choice >= 0 {
+				visit(choice, next, values[:length])
+			}
+			if values = values[length:]; x.Fortran {
+				advance(1, &i, &j, &next, first, second)
 			} else {
-				advance(&next, &j, &i, l.states, second)
+				advance(length, &next, &j, &i, l.states, second)
 			}
 		}
 	})
 }
 
-// advance steps three indices like the wheels of a counter.
-func advance(fast, middle, slow *int, fastEnd, middleEnd int) {
-	if *fast++; *fast == fastEnd {
+// advance turns three indices like the wheels of a counter.
+func advance(steps int, fast, middle, slow *int, fastEnd, middleEnd int) {
+	if *fast += steps; *fast == fastEnd {
 		*fast = 0
 		if *middle++; *middle == middleEnd {
 			*middle = 0
@@ -181,7 +180,16 @@ func advance(fast, middle, slow *int, fastEnd, middleEnd int) {
 
 // readTransitions counts in one pass and fills in a second.
 func (l *denseLayout) readTransitions() error {
-	if err := l.scan(l.cube, func(choice, _ int32, _ float64) { l.RowStart[choice+1]++ }); err != nil {
+	err := l.scan(l.cube, func(choice int32, _ int, values []float64) {
+		var nonzero int64
+		for _, p := range values {
+			if p != 0 {
+				nonzero++
+			}
+		}
+		l.RowStart[choice+1] += nonzero
+	})
+	if err != nil {
 		return err
 	}
 	accumulate(l.RowStart)
@@ -191,12 +199,16 @@ func (l *denseLayout) readTransitions() error {
 	}
 	l.Next, l.Weight = make([]int32, count), make([]float64, count)
 	at := slices.Clone(l.RowStart)
-	return l.scan(l.cube, func(choice, next int32, p float64) {
-		// If the file has changed since the first pass, its checksum fails.
-		if k := at[choice]; k < count {
-			l.Next[k], l.Weight[k] = next, p
-			at[choice]++
+	return l.scan(l.cube, func(choice int32, next int, values []float64) {
+		k, successors, weights := at[choice], l.Next, l.Weight
+		for i, p := range values {
+			// If the file has changed since the first pass, its checksum will fail.
+			if p != 0 && k < count {
+				successors[k], weights[k] = int32(next+i), p
+				k++
+			}
 		}
+		at[choice] = k
 	})
 }
 
@@ -217,11 +229,9 @@ func (l *denseLayout) byTransition(x *npz.Array) ([]float64, error) {
 		return nil, x.Errorf("it needs more memory than is free")
 	}
 	values, at := make([]float64, l.Transitions()), slices.Clone(l.RowStart)
-	return values, l.scan(x, func(choice, next int32, value float64) {
-		for k := &at[choice]; *k < l.RowStart[choice+1] && l.Next[*k] <= next; *k++ {
-			if l.Next[*k] == next {
-				values[*k] = value
-			}
+	return values, l.scan(x, func(choice int32, next int, stretch []float64) {
+		for k := &at[choice]; *k < l.RowStart[choice+1] && int(l.Next[*k]) < next+len(stretch); *k++ {
+			values[*k] = stretch[int(l.Next[*k])-next]
 		}
 	})
 }

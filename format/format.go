@@ -151,7 +151,9 @@ func readText[T any](r io.Reader, opt Options, fromRows func(sheet.Source, Optio
 	if err != nil {
 		return result, err
 	}
-	return fromRows(source, opt)
+	ahead := &sheet.ReadAhead{Source: source}
+	defer ahead.Close()
+	return fromRows(ahead, opt)
 }
 
 func readArchive[T any](f *os.File, info fs.FileInfo, fromArrays func(*npz.Archive) (T, error)) (result T, err error) {

@@ -17,10 +17,7 @@ import (
 // action and optionally probability, or from such arrays. States with a single
 // action may be left out. The result is deterministic if it can be.
 func ReadPolicyFile(path string, m *mdp.Model, opt Options) (mdp.Policy, error) {
-	r := &policyReader{
-		m: m, states: newNameIndex(m.StateNames), actions: newNameIndex(m.ActionNames),
-		probability: make([]float64, m.Choices()), givenAt: make([]int, m.Choices()),
-	}
+	r := newPolicyReader(m)
 	return readFile(path, opt, r.readRows, r.readArrays)
 }
 
@@ -32,6 +29,13 @@ type policyReader struct {
 	lastAction      int
 	// where words a position: a line, or an entry of the arrays.
 	where func(position int) string
+}
+
+func newPolicyReader(m *mdp.Model) *policyReader {
+	return &policyReader{
+		m: m, states: newNameIndex(m.StateNames), actions: newNameIndex(m.ActionNames),
+		probability: make([]float64, m.Choices()), givenAt: make([]int, m.Choices()),
+	}
 }
 
 func newNameIndex(names []string) map[string]int {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"slices"
 
 	"github.com/longrun-mdp/longrun/internal/accurate"
@@ -19,9 +20,11 @@ func (r *tableReader) assemble() (*mdp.Model, error) {
 	if err := a.placeSuccessors(); err != nil {
 		return nil, err
 	}
+	r.release()
 	d.Weight = a.byTransition(&series{r.weight, true})
 	r.weight = list[float64]{}
 	for _, c := range r.columns {
+		r.release()
 		if err := a.placeColumn(c); err != nil {
 			return nil, err
 		}
@@ -34,7 +37,21 @@ func (r *tableReader) assemble() (*mdp.Model, error) {
 		}
 	}
 	m, err := mdp.New(*d)
-	return m, a.locate(err)
+	if err != nil {
+		return nil, a.locate(err)
+	}
+	r.runs.list, a.order = list[run]{}, nil
+	r.release()
+	return m, nil
+}
+
+// release returns what a large table has let go of. The collector would wait
+// until the heap had doubled, and the freed chunks are too scattered to reuse.
+func (r *tableReader) release() {
+	const manyRows = 1 << 20
+	if r.runs.rows > manyRows {
+		debug.FreeOSMemory()
+	}
 }
 
 func (a *arrangement) placeSuccessors() error {
