@@ -194,8 +194,8 @@ func (l *denseLayout) readTransitions() error {
 	}
 	accumulate(l.RowStart)
 	count := l.RowStart[l.Choices()]
-	if !memory.Fits(12 * count) {
-		return l.cube.Errorf("its %d transitions need more memory than is free", count)
+	if err := checkTransitionsFit(count); err != nil {
+		return err
 	}
 	l.Next, l.Weight = make([]int32, count), make([]float64, count)
 	at := slices.Clone(l.RowStart)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/longrun-mdp/longrun/internal/memory"
 	"github.com/longrun-mdp/longrun/internal/npz"
 	"github.com/longrun-mdp/longrun/mdp"
 )
@@ -204,21 +205,34 @@ func readVector[T npz.Number](x *npz.Array, length int, unit string) ([]T, error
 	return npz.Read[T](x)
 }
 
-func readKey[T npz.Number](a *npz.Archive, key string, length int, unit string) ([]T, error) {
+func openVector(a *npz.Archive, key string, length int, unit string) (*npz.Array, error) {
 	x, err := a.Array(key)
 	if err != nil {
 		return nil, err
 	}
-	return readVector[T](x, length, unit)
+	return x, checkVector(x, length, unit)
+}
+
+func readKey[T npz.Number](a *npz.Archive, key string, length int, unit string) ([]T, error) {
+	x, err := openVector(a, key, length, unit)
+	if err != nil {
+		return nil, err
+	}
+	return npz.Read[T](x)
 }
 
 func readStrings(a *npz.Archive, key string, length int, unit string) ([]string, error) {
-	x, err := a.Array(key)
-	if err == nil {
-		err = checkVector(x, length, unit)
-	}
+	x, err := openVector(a, key, length, unit)
 	if err != nil {
 		return nil, err
 	}
 	return x.Strings()
+}
+
+func checkTransitionsFit(count int64) error {
+	const bytesEach = 12
+	if !memory.Fits(count * bytesEach) {
+		return fmt.Errorf("its %d transitions need %d MB, more memory than is free", count, count*bytesEach/1e6)
+	}
+	return nil
 }

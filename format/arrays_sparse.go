@@ -30,13 +30,20 @@ func readSparse(a *npz.Archive, d *mdp.Data) (_ layout, err error) {
 		return nil, err
 	}
 	const unit = "transition that indptr counts"
+	next, nextErr := openVector(a, nextKey, transitions, unit)
+	weight, weightErr := openVector(a, weightKey, transitions, unit)
+	if err := cmp.Or(nextErr, weightErr); err != nil {
+		return nil, err
+	}
+	if err := checkTransitionsFit(int64(transitions)); err != nil {
+		return nil, err
+	}
 	failure := make(chan error)
 	go func() {
-		var err error
-		d.Next, err = readKey[int32](a, nextKey, transitions, unit)
-		failure <- err
+		d.Next, nextErr = npz.Read[int32](next)
+		failure <- nextErr
 	}()
-	d.Weight, err = readKey[float64](a, weightKey, transitions, unit)
+	d.Weight, err = npz.Read[float64](weight)
 	return sparseLayout{&d.Rows}, cmp.Or(<-failure, err)
 }
 

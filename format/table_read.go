@@ -131,7 +131,10 @@ func (r *tableReader) readRow() (err error) {
 		if err != nil {
 			return numberError(r.Table, c.at, r.place(), err)
 		}
-		c.record(x, &r.runs)
+		// After a fault the column is either text or an error, so needs no memory.
+		if c.firstFault == nil {
+			c.record(x, &r.runs)
+		}
 	}
 	if shift := r.Line - r.runs.rows; shift != r.shift {
 		r.shift = shift
