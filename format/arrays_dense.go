@@ -197,7 +197,7 @@ func (l *denseLayout) readTransitions() error {
 	if err := checkTransitionsFit(count); err != nil {
 		return err
 	}
-	l.Next, l.Weight = make([]int32, count), make([]float64, count)
+	l.Next, l.Weight = memory.Make[int32](count), memory.Make[float64](count)
 	at := slices.Clone(l.RowStart)
 	return l.scan(l.cube, func(choice int32, next int, values []float64) {
 		k, successors, weights := at[choice], l.Next, l.Weight

@@ -89,11 +89,11 @@ func (p *process) allocate(total position) *mdp.Data {
 	d := &mdp.Data{
 		Rows: mdp.Rows{
 			StateStart: make([]int64, states+1),
-			RowStart:   make([]int64, total.choice+1),
-			Next:       make([]int32, total.transition),
-			Weight:     make([]float64, total.transition),
+			RowStart:   memory.Make[int64](total.choice + 1),
+			Next:       memory.Make[int32](total.transition),
+			Weight:     memory.Make[float64](total.transition),
 		},
-		Rewards:     []mdp.Reward{{Name: "reward", Choice: make([]float64, total.choice)}},
+		Rewards:     []mdp.Reward{{Name: "reward", Choice: memory.Make[float64](total.choice)}},
 		Start:       p.start,
 		ActionNames: p.actionNames,
 	}

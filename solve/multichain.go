@@ -44,17 +44,17 @@ func (r *run) solveMultichain(ends graph.EndComponents) {
 			m.local[s] = int32(i)
 		}
 	}
-	routes := m.newRoutes()
+	nodes := m.newNodes(m.componentLeader)
 	// Gains of both signs may cancel, and a route may take many steps, so the
 	// share of the tolerance that the pieces can have is found by trial.
 	for share, tries := 0.25, 0; tries < 4 && !r.over(); tries++ {
 		m.solveComponents(share)
-		excess := m.offerRoutes(routes.solve(share))
+		excess := m.offerRoutes(nodes.route(share))
 		share /= min(16*excess, 1e8)
 	}
 	for _, bits := range search.WideBits {
 		if !r.over() {
-			m.offerRoutes(routes.solveWide(bits))
+			m.offerRoutes(nodes.routeWide(bits))
 		}
 	}
 }

@@ -7,26 +7,25 @@ package graph
 import (
 	"context"
 	"math"
+
+	"github.com/longrun-mdp/longrun/internal/memory"
 )
 
 // Components returns the strong components, successors first.
 func (g Graph) Components(ctx context.Context) (Partition, error) {
 	type frame struct {
-		state, choice int32
-		followed      int  // successors of the choice already seen
-		isRoot        bool // nothing older has been reached from here
+		// The state is open[at], and so many successors of choice are seen.
+		at, choice, followed int32
 	}
-	// low is 0 until a state is met, then the oldest open state that it
-	// reaches, then MaxInt32 less its component, which exceeds every open one.
-	low := make([]int32, g.States())
-	var path []frame
-	var open []int32
+	// low is 0 until a state is met, then the place of the oldest open state that
+	// it reaches, then MaxInt32 less its component, which exceeds every place.
+	low := memory.Make[int32](g.States())
+	path, open := make([]frame, 0, len(low)), make([]int32, 0, len(low))
 	var count, steps int
 	enter := func(s int32) {
 		first, _ := g.candidates(int(s))
-		open = append(open, s)
+		path, open = append(path, frame{int32(len(open)), int32(first), 0}), append(open, s)
 		low[s] = int32(len(open))
-		path = append(path, frame{s, int32(first), 0, true})
 	}
 	for root := range low {
 		if low[root] == 0 {
@@ -38,25 +37,26 @@ func (g Graph) Components(ctx context.Context) (Partition, error) {
 				return Partition{}, ctx.Err()
 			}
 			f := &path[len(path)-1]
-			oldest := low[f.state]
-			for _, end := g.candidates(int(f.state)); int(f.choice) < end; f.choice, f.followed = f.choice+1, 0 {
+			state := open[f.at]
+			oldest := low[state]
+			for _, end := g.candidates(int(state)); int(f.choice) < end; f.choice, f.followed = f.choice+1, 0 {
 				next := g.successors(int(f.choice))
-				for k := f.followed; k < len(next); k++ {
+				for k := int(f.followed); k < len(next); k++ {
 					if reached := low[next[k]]; reached < oldest {
 						if reached == 0 {
-							f.followed = k // seen again on return, to take its low
+							f.followed = int32(k) // seen again on return, to take its low
 							enter(next[k])
 							continue search
 						}
-						oldest, low[f.state], f.isRoot = reached, reached, false
+						oldest, low[state] = reached, reached
 					}
 				}
 			}
-			if f.isRoot {
-				for _, s := range open[oldest-1:] {
+			if oldest == f.at+1 {
+				for _, s := range open[f.at:] {
 					low[s] = math.MaxInt32 - int32(count)
 				}
-				open = open[:oldest-1]
+				open = open[:f.at]
 				count++
 			}
 			path = path[:len(path)-1]

@@ -88,19 +88,25 @@ func (g Graph) Steer(ctx context.Context, targets, policy []int32) error {
 	}
 	order, distance := before.Spread(targets)
 	for _, s := range order[len(targets):] {
-		best := math.Inf(1)
-		for c, next := range g.Edges(int(s)) {
-			_, weight := g.Row(c)
-			nearer, moved, sum := false, 0.0, 0.0
-			for k, t := range next {
-				nearer = nearer || distance[t] < distance[s]
-				moved += weight[k] * float64(distance[t]-distance[s])
-				sum += weight[k]
-			}
-			if nearer && (moved/sum < best || math.IsInf(best, 1)) {
-				best, policy[s] = moved/sum, int32(c-g.Choice(int(s), 0))
-			}
-		}
+		policy[s] = g.MostDirect(int(s), distance)
 	}
 	return nil
+}
+
+// MostDirect returns, of a state's actions that may lessen its distance, the one
+// that lessens it most on average. None counts as further than any distance.
+func (g Graph) MostDirect(state int, distance []int32) (action int32) {
+	best := math.Inf(1)
+	for c, next := range g.Edges(state) {
+		_, weight := g.Row(c)
+		nearer, moved, sum := false, 0.0, 0.0
+		for k, t := range next {
+			step := float64(uint32(distance[t])) - float64(distance[state])
+			nearer, moved, sum = nearer || step < 0, moved+weight[k]*step, sum+weight[k]
+		}
+		if nearer && (moved/sum < best || math.IsInf(best, 1)) {
+			best, action = moved/sum, int32(c-g.Choice(state, 0))
+		}
+	}
+	return action
 }

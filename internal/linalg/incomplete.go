@@ -11,9 +11,9 @@ type Incomplete struct {
 	inverse []float64 // 1/D
 }
 
-// longRow is the length past which a row is not searched for the reverse entry.
-// Leaving that term out only makes D larger.
-const longRow = 32
+// longRow is the length past which a row is not searched for reverse
+// entries. Leaving their terms out only makes D larger, and not by much.
+const longRow = 8
 
 // Factor prepares m for a. It overwrites scratch, a vector of a's size.
 func (m *Incomplete) Factor(a *Matrix, scratch []float64) {
@@ -26,13 +26,12 @@ func (m *Incomplete) Factor(a *Matrix, scratch []float64) {
 		sum := a.leak(s)
 		for k := a.Start[s]; k < split; k++ {
 			t := a.Next[k]
-			lo, hi := a.Start[t]+int64(a.Lower[t]), a.Start[t+1]
-			if hi-lo > longRow {
+			if a.Start[s+1]-a.Start[s] > longRow || a.Start[t+1]-a.Start[t]-int64(a.Lower[t]) > longRow {
 				sum += a.Rate[k]
 				continue
 			}
 			elsewhere := lost[t]
-			for j := lo; j < hi; j++ {
+			for j := a.Start[t] + int64(a.Lower[t]); j < a.Start[t+1]; j++ {
 				if int(a.Next[j]) != s {
 					elsewhere += a.Rate[j]
 				}

@@ -10,6 +10,7 @@ import (
 	"context"
 
 	"github.com/longrun-mdp/longrun/internal/graph"
+	"github.com/longrun-mdp/longrun/internal/memory"
 	"github.com/longrun-mdp/longrun/internal/par"
 )
 
@@ -34,7 +35,7 @@ type entry struct {
 
 // NewLU allocates the factors of a plan.
 func NewLU(p *Plan) *LU {
-	lu := &LU{Plan: p, factors: make([]float64, p.entries), entryStart: make([]int64, len(p.fronts)+2)}
+	lu := &LU{Plan: p, factors: memory.Make[float64](p.entries), entryStart: make([]int64, len(p.fronts)+2)}
 	for _, t := range p.tasks {
 		lu.stacks = append(lu.stacks, make([]float64, t.stack))
 		lu.dense = append(lu.dense, make([]float64, t.largest))

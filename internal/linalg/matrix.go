@@ -2,7 +2,10 @@
 // incomplete factorisation with BiCGSTAB, and a sparse direct factorisation.
 package linalg
 
-import "github.com/longrun-mdp/longrun/internal/par"
+import (
+	"github.com/longrun-mdp/longrun/internal/memory"
+	"github.com/longrun-mdp/longrun/internal/par"
+)
 
 // A Matrix is the M-matrix of a chain that moves at the given rates and is lost
 // at the rate of its leak:
@@ -41,9 +44,11 @@ func (a *Matrix) leak(s int) float64 {
 	return a.Shift + a.Leak[s]
 }
 
-// Diagonal returns A[s,s].
-func (a *Matrix) Diagonal(s int) float64 {
-	sum := a.leak(s)
+func (a *Matrix) diagonal(s int) float64 { return a.leak(s) + a.Leaving(s) }
+
+// Leaving returns the total rate from a state to the others.
+func (a *Matrix) Leaving(s int) float64 {
+	sum := 0.0
 	for _, rate := range a.Rate[a.Start[s]:a.Start[s+1]] {
 		sum += rate
 	}
@@ -52,16 +57,21 @@ func (a *Matrix) Diagonal(s int) float64 {
 
 // MulRows sets out[lo:hi] to those entries of A x, and returns their sum.
 func (a *Matrix) MulRows(out, x []float64, lo, hi int) (total float64) {
-	start, next, rate := a.Start[lo:hi+1], a.Next, a.Rate[:len(a.Next)]
-	k := start[0]
-	for i, end := range start[1:] {
-		here := x[lo+i]
-		sum := a.leak(lo+i) * here
-		for ; k < end; k++ {
-			sum += rate[k] * (here - x[next[k]])
+	for s := lo; s < hi; s++ {
+		from, to, here := a.Start[s], a.Start[s+1], x[s]
+		next := a.Next[from:to]
+		rate := a.Rate[from:to][:len(next)]
+		// Two sums let the additions of a long row overlap.
+		even, odd, k := a.leak(s)*here, 0.0, 1
+		for ; k < len(next); k += 2 {
+			even += rate[k-1] * (here - x[next[k-1]])
+			odd += rate[k] * (here - x[next[k]])
 		}
-		out[lo+i] = sum
-		total += sum
+		if k == len(next) {
+			even += rate[k-1] * (here - x[next[k-1]])
+		}
+		out[s] = even + odd
+		total += even + odd
 	}
 	return total
 }
@@ -76,7 +86,7 @@ func (a *Matrix) Mul(out, x []float64) float64 {
 func (a *Matrix) MulTransposed(out, x []float64) {
 	clear(out)
 	for s, mass := range x {
-		out[s] += a.Diagonal(s) * mass
+		out[s] += a.diagonal(s) * mass
 		a.scatter(out, -mass, a.Start[s], a.Start[s+1])
 	}
 }
@@ -95,7 +105,7 @@ func Resize[T any](old []T, n int) []T {
 	case cap(old) >= n:
 		return old[:n]
 	case old == nil:
-		return make([]T, n)
+		return memory.Make[T](n)
 	}
-	return make([]T, n, n+n/8)
+	return memory.Make[T](n + n/8)[:n]
 }

@@ -179,9 +179,10 @@ func (d *dissector) dissect(g *subgraph) bool {
 	}
 	work := math.Pow(float64(len(separator)), 3) / 3
 	if len(pieces) > 0 {
-		work *= 4 // the two sides have it as their border
+		work *= 10 // the fronts of both sides have it in their borders
 	}
-	if d.workLeft -= work; d.workLeft < 0 {
+	// The searches count too: a graph that only ever sheds slivers is not worth it.
+	if d.workLeft -= work + 32*float64(len(g.adj)); d.workLeft < 0 {
 		return false
 	}
 	for i, v := range separator {

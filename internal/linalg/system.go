@@ -75,7 +75,7 @@ func (s *System) iterate(ctx context.Context, x, b []float64, transposed bool, s
 		for i := range r {
 			r[i] = b[i] - r[i]
 			left, given = max(left, math.Abs(r[i])), max(given, math.Abs(b[i]))
-			noise = max(noise, 0x1p-47*s.a.Diagonal(i)*math.Abs(x[i]))
+			noise = max(noise, 0x1p-47*s.a.diagonal(i)*math.Abs(x[i]))
 		}
 		target := share*given + min(noise, 1e-6*given)
 		if left <= target {

@@ -7,6 +7,7 @@ package search
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/longrun-mdp/longrun/internal/check"
 	"github.com/longrun-mdp/longrun/internal/graph"
@@ -21,7 +22,10 @@ const (
 	// fusedPerUnit is how many dense multiply-adds take as long as one unit of work.
 	fusedPerUnit = 12
 
-	firstShift        = 1.0 / 1024
+	firstShift = 1.0 / 1024
+	// Only a settled policy goes below safeShift. Under any other, traps would
+	// make h so large that its digits are lost.
+	safeShift         = 1e-9
 	leastKrylovShift  = 1e-11 // below these, rounding swamps a solve
 	leastDirectShift  = 1e-26
 	slowSweep, window = 0.85, 8
@@ -30,10 +34,11 @@ const (
 type chooser struct {
 	// contraction is the product of the factors by which the last few sweeps
 	// shrank the residuals' span.
-	contraction    float64
-	sweeps         int
-	lastEvaluation int64
-	krylovFailed   bool
+	contraction           float64
+	sweeps                int
+	lastEvaluation        int64
+	lastKrylov, allKrylov int64
+	krylovFailed          bool
 
 	plan *linalg.Plan
 	lu   *linalg.LU
@@ -44,7 +49,7 @@ type chooser struct {
 }
 
 func (s *Search) chooseFirstMethod() {
-	s.method, s.shift, s.contraction = Sweeps, s.tune("shift", firstShift), 1
+	s.method, s.shift, s.contraction = Sweeps, firstShift, 1
 	switch {
 	case s.Only != 0:
 		s.method = s.Only
@@ -59,7 +64,7 @@ func (s *Search) sweepsAreSlow(factor float64) bool {
 	if s.sweeps++; s.sweeps%window != 0 {
 		return false
 	}
-	if !(s.contraction < math.Pow(s.tune("slow", slowSweep), window)) {
+	if !(s.contraction < math.Pow(slowSweep, window)) {
 		s.method = Krylov
 	}
 	s.contraction = 1
@@ -68,37 +73,65 @@ func (s *Search) sweepsAreSlow(factor float64) bool {
 
 // reconsider settles the method for this round, once the policy is packed.
 func (s *Search) reconsider(ctx context.Context) {
-	if s.method == Direct && s.onePolicy && s.stale {
-		s.lu = nil
+	if s.onePolicy && s.stale {
+		s.plan, s.lu = nil, nil
 	}
 	switch {
+	case s.method == Krylov:
+		s.considerDirect(ctx)
 	case s.method == Direct && s.lu == nil:
-		if s.analyze(ctx, math.Inf(1), true); s.plan == nil {
-			s.method = Krylov
-			return
+		budget := math.Inf(1)
+		if s.Only == 0 && s.allKrylov > 0 {
+			budget = 4 * s.declinedAt
 		}
-	case s.method == Krylov && s.Only == 0:
-		// A factorisation must beat the last round, or cost a fraction of all so far.
-		budget := float64(max(s.lastEvaluation, s.Work/8))
-		if s.onePolicy && s.stale {
-			s.plan = nil
+		if s.analyze(ctx, budget, true); s.plan == nil {
+			s.method, s.onePolicy = Krylov, false
+		} else {
+			s.lu = linalg.NewLU(s.plan)
 		}
-		if s.plan == nil && s.Work > s.analysisWork() && budget > 4*s.declinedAt {
-			s.analyze(ctx, 4*budget, s.krylovFailed)
-			s.declinedAt = budget
-		}
-		if s.plan == nil || float64(planWork(s.plan)) > budget && !s.krylovFailed {
-			return
-		}
-	default:
-		return
 	}
-	s.method, s.krylov, s.incomplete = Direct, linalg.BiCGSTAB{}, linalg.Incomplete{}
-	s.lu = linalg.NewLU(s.plan)
 }
 
-func (s *Search) analysisWork() int64 {
-	return int64(s.tune("analysis", 200))*s.matrix.Work() + 4*s.passWork()
+// considerDirect moves from Krylov to a factorisation if that would beat the last
+// round, or cost a fraction of all rounds so far.
+func (s *Search) considerDirect(ctx context.Context) bool {
+	atLimit := s.shift == leastKrylovShift && s.drag > s.Estimate.Width()/4
+	budget, round := float64(max(s.lastKrylov, s.allKrylov/8)), float64(krylovProductWork*s.matrix.Work())
+	if s.krylovFailed || atLimit {
+		budget = max(4*budget, trialLimit*round)
+	}
+	analysis := 25*round + 20*float64(s.passWork())
+	if s.Only != 0 || budget < 16*round || float64(s.allKrylov) < analysis && !s.krylovFailed && !atLimit {
+		return false
+	}
+	if s.plan == nil && budget > 4*s.declinedAt {
+		// A policy that seldom branches is a forest, whatever the whole graph is.
+		s.onePolicy = 4*len(s.matrix.Next) < 5*len(s.h) && s.problem.Choices() > len(s.h)
+		desperate := s.declinedAt > 0 && (s.krylovFailed || atLimit)
+		if s.onePolicy || desperate || s.looksThin(ctx, 2*budget) {
+			s.analyze(ctx, 2*budget, s.onePolicy || desperate)
+		}
+		s.declinedAt = budget
+	}
+	if s.plan == nil || float64(planWork(s.plan)) > budget {
+		return false
+	}
+	s.method, s.iterative, s.lu = Direct, iterative{}, linalg.NewLU(s.plan)
+	return true
+}
+
+// looksThin guesses from one breadth-first search, at a small part of the cost of
+// an analysis, whether the graph has separators small enough for a budget.
+func (s *Search) looksThin(ctx context.Context, budget float64) bool {
+	distance, err := graph.Graph{Rows: &s.problem.Rows}.Distances(ctx, []int32{0})
+	if err != nil {
+		return false
+	}
+	count := make([]int32, slices.Max(distance)+2)
+	for _, d := range distance {
+		count[d+1]++
+	}
+	return 4*math.Pow(float64(slices.Max(count[1:])), 3) <= budget*fusedPerUnit
 }
 
 // analyze looks for a plan that serves every policy or, failing that and if
@@ -130,10 +163,10 @@ func (s *Search) adaptShift() {
 	case s.drag == 0:
 	case s.last.changed == 0:
 		s.shift /= 4096
-	case s.drag > 0.1*s.Estimate.Width():
-		s.shift /= s.tune("fast", 16)
+	case s.drag > s.last.gained/8:
+		s.shift /= 16
 	default:
-		s.shift /= s.tune("gentle", 2)
+		s.shift = max(s.shift/4, min(s.shift, safeShift))
 	}
 	if s.method == Direct {
 		s.shift = max(s.shift, leastDirectShift)

@@ -1,6 +1,7 @@
 package search
 
-// The three ways to move h toward the policy's bias. choose.go says when each is used.
+// The ways to move h toward the policy's bias, but for that of krylov.go. When each
+// is used is up to choose.go.
 
 import (
 	"context"
@@ -14,35 +15,40 @@ import (
 type evaluator struct {
 	method  Method
 	matrix  linalg.Matrix
+	packed  []int32 // the policy in matrix
 	fastest float64 // the largest rate at which the policy leaves a state
 	x       []float64
 	// shift is σ as a share of fastest; drag is the span of the residuals that
 	// it left in the last solve.
 	shift, drag float64
 	// gain is that of the last policy evaluated, in its best class.
-	gain       float64
-	incomplete linalg.Incomplete
-	krylov     linalg.BiCGSTAB
+	gain float64
+	iterative
 	chooser
 }
 
 func (s *Search) evaluate(ctx context.Context, allowed float64) {
 	a, p := &s.matrix, s.problem
+	defer func() { s.improved = false }()
 	if s.Only == Sweeps {
 		s.Used |= Sweeps
 		s.iterateValues()
 		return
 	}
-	if s.method != Sweeps && s.lookAhead(ctx) {
+	s.watchWidth()
+	if s.steered = s.method != Sweeps && s.steer(ctx); s.method != Sweeps && !s.steered && s.lookAhead(ctx) {
+		first := s.last
 		s.improve()
+		s.last.changed, s.last.gained = s.last.changed+first.changed, max(s.last.gained, first.gained)
 	}
 	if ctx.Err() != nil {
 		return
 	}
 	before := s.Work
 	if s.stale {
-		a.Threads, s.krylov.Threads = s.Threads, s.Threads
-		s.fastest = Pack(a, p, s.Policy) + (1 - p.Discount)
+		a.Threads = s.Threads
+		s.fastest = repack(a, p, s.Policy, s.packed) + (1 - p.Discount)
+		s.packed = append(s.packed[:0], s.Policy...)
 		s.x = linalg.Resize(s.x, len(s.h))
 		s.Work += 3 * a.Work()
 	}
@@ -79,8 +85,8 @@ func (s *Search) sweep(ctx context.Context, allowed float64) {
 	if s.problem.Duration == nil && !s.problem.Rates && s.fastest > 0.5 {
 		step = 1
 	}
-	target := max(allowed/2, s.last.gained*s.tune("theta", 0.01))
-	enough := 4 + int(s.tune("enough", 3))*int(s.last.work/a.Work())
+	target := max(allowed/2, s.last.gained*0.03)
+	enough := 4 + 2*int(s.last.work/a.Work())
 	extent := s.Estimate
 	for done := 0; extent.Width() > target && (done < enough || s.last.changed == 0) && ctx.Err() == nil; done++ {
 		before, mid := extent.Width(), extent.Mid()
@@ -95,7 +101,7 @@ func (s *Search) sweep(ctx context.Context, allowed float64) {
 			}
 			return extent
 		}, hull)
-		s.residual, s.x = to, from
+		s.residual, s.x, s.moved = to, from, s.moved+step*before
 		s.Work += a.Work()
 		if s.sweepsAreSlow(extent.Width() / before) {
 			return
@@ -105,30 +111,44 @@ func (s *Search) sweep(ctx context.Context, allowed float64) {
 
 // solve takes one step of λ-policy iteration.
 func (s *Search) solve(ctx context.Context, allowed float64) {
-	a, r := &s.matrix, s.residual
 	s.adaptShift()
-	sigma := s.shift * s.fastest
-	a.Shift += sigma
 	// Scaling by the width keeps squares and quotients in range.
-	mid, width := s.Estimate.Mid(), s.Estimate.Width()
-	for i := range r {
-		r[i] = (r[i] - mid) / width
+	mid, width, sigma := s.Estimate.Mid(), s.Estimate.Width(), s.shift*s.fastest
+	if width == 0 {
+		return
 	}
+	load := func() {
+		for i, r := range s.residual {
+			s.residual[i] = (r - mid) / width
+		}
+		s.matrix.Shift = 1 - s.problem.Discount + sigma
+	}
+	load()
 	var level float64
 	var ok bool
-	if s.method == Direct {
-		level, ok = s.solveDirectly(ctx)
-	} else {
+	if s.method == Krylov {
 		level, ok = s.solveByKrylov(ctx, allowed/width)
+		if s.krylovFailed && s.considerDirect(ctx) {
+			s.matrix.Shift = 1 - s.problem.Discount
+			s.Threads.For(s.matrix.Split(), s.packedResiduals)
+			load()
+		}
+	}
+	if s.Used |= s.method; s.method == Direct {
+		level, ok = s.solveDirectly(ctx)
 	}
 	extent := s.extent(s.x)
 	if !ok || !(extent.Width() <= math.MaxFloat64) {
 		s.shift, s.drag = min(1, 16*s.shift), 0
 		return
 	}
-	s.gain = mid + width*(level+a.Shift*extent.Upper)
+	s.gain = mid + width*(level+s.matrix.Shift*extent.Upper)
 	s.drag = width * sigma * extent.Width()
 	s.addToH(width, s.x, extent.Upper)
+	s.moved += width * extent.Width()
+	if s.upheavals++; width*extent.Width() < s.extent(s.h).Width()/2 {
+		s.upheavals = 0
+	}
 }
 
 // solveDirectly and solveByKrylov find x and a level with A x = residual − level.
@@ -140,44 +160,13 @@ func (s *Search) solveDirectly(ctx context.Context) (level float64, ok bool) {
 	// Any level solves the system, but a wrong one adds a constant of order 1/σ
 	// to x and drowns its digits. The first solve finds the right one.
 	s.lu.Solve(s.x, s.residual)
-	if s.shift > 1e-9 {
+	if s.shift >= safeShift {
 		return 0, true
 	}
 	level = s.matrix.Shift * s.extent(s.x).Upper
-	for i := range s.residual {
-		s.residual[i] -= level
-	}
+	s.addTo(s.residual, -level)
 	s.lu.Solve(s.x, s.residual)
 	return level, true
-}
-
-func (s *Search) solveByKrylov(ctx context.Context, closing float64) (level float64, ok bool) {
-	a, r, n := &s.matrix, s.residual, float64(len(s.h))
-	s.incomplete.Factor(a, s.x)
-	clear(s.x)
-	// The method works modulo constants, the one direction in which A is nearly singular.
-	for _, value := range r {
-		level += value / n
-	}
-	s.addTo(r, -level)
-	op := linalg.Operator{
-		Apply:        func(out, x []float64) { s.addTo(out, -a.Mul(out, x)/n) },
-		Precondition: s.incomplete.Solve,
-	}
-	want := s.tune("want", 0.03)
-	if s.last.gained < want*s.Estimate.Width() {
-		want = max(s.last.gained/s.Estimate.Width(), s.tune("wantmin", 1e-4))
-	}
-	want = min(max(want, closing/4), 0.3)
-	reached, products := s.krylov.Solve(ctx, op, s.x, r, want, int(s.tune("limit", 300)))
-	s.Work += int64(products+1) * krylovProductWork * a.Work()
-	s.krylovFailed = !(reached <= want)
-	dbg(" krylov want %.2g reached %.2g in %d\n", want, reached, products)
-	if !(reached < 0.9) {
-		return 0, false
-	}
-	s.addTo(s.x, -s.extent(s.x).Upper)
-	return level - a.Mul(r, s.x)/n, true
 }
 
 func (s *Search) forEach(do func(lo, hi int)) {

@@ -14,25 +14,43 @@ import (
 )
 
 type lookahead struct {
-	solves int
-	before *graph.Lists
-	order  []int32
+	// stuck counts the solves in a row that failed to halve the width.
+	stuck     int
+	lastWidth float64
+	// upheavals counts the solves in a row that changed h by about its own size.
+	upheavals, steerings int
+	steered              bool
+	before               *graph.Lists
+	// order and distance go outward from the best state, against the transitions.
+	order, distance []int32
+}
+
+func (s *Search) watchWidth() {
+	width := s.Estimate.Width()
+	if s.stuck++; width < s.lastWidth/2 || s.method != Sweeps && s.drag == 0 {
+		s.stuck = 0
+	}
+	if s.lastWidth = width; s.method == Sweeps && s.stuck > 3 {
+		s.method, s.stuck = Krylov, 0
+	}
 }
 
 // lookAhead spends up to the cost of the last evaluation, and tells whether it did.
 func (s *Search) lookAhead(ctx context.Context) bool {
-	if s.solves++; s.solves <= int(s.tune("lookfrom", 2)) || s.last.changed == 0 || s.drag == 0 {
+	if s.stuck < 1 || s.last.changed == 0 {
 		return false
 	}
-	passes := int(s.tune("look", 0.5) * float64(s.lastEvaluation) / float64(2*s.last.work))
-	if s.solves > int(s.tune("orderfrom", 8)) {
+	passes := int(s.lastEvaluation / (8 * s.last.work))
+	if s.last.changed < len(s.h)/1024 {
+		passes = max(passes, 1) // a thin front is creeping through the model
+	}
+	if s.stuck > 6 {
 		passes = max(passes, 1)
-		s.orderFromBest(ctx)
+		s.orderFrom(ctx, s.bestState())
 	}
 	top := s.extent(s.h).Upper
-	first := 0
 	for pass := range passes {
-		changed := 0
+		changed, raised := 0, 0.0
 		for i := range s.h {
 			if i%1024 == 0 && ctx.Err() != nil {
 				return false
@@ -40,11 +58,12 @@ func (s *Search) lookAhead(ctx context.Context) bool {
 			state := i
 			if s.order != nil {
 				state = int(s.order[i])
-			} else if (pass+s.solves)%2 == 0 {
+			} else if (pass+s.stuck)%2 == 1 {
 				state = len(s.h) - 1 - i
 			}
-			best := s.bestAction(state, top)
-			s.Work += 2 * best.work
+			held := s.residualOf(s.problem.Choice(state, int(s.Policy[state])), s.h[state])
+			best := s.bestAction(state, held, top)
+			s.Work += 4 * best.work
 			if best.action != s.Policy[state] {
 				s.Policy[state], s.stale = best.action, true
 				changed++
@@ -52,20 +71,24 @@ func (s *Search) lookAhead(ctx context.Context) bool {
 			if best.residual > s.gain {
 				// The floor bounds the step of a state that hardly ever leaves.
 				rate := leavingRate(s.problem, state, s.problem.Choice(state, int(best.action)))
-				s.h[state] += (best.residual - s.gain) / max(rate, s.fastest/64)
-				top = max(top, s.h[state])
+				step := (best.residual - s.gain) / max(rate, s.fastest/64)
+				s.h[state] += step
+				top, raised = max(top, s.h[state]), max(raised, step)
 			}
 		}
 		dbg("  look %d changed %d\n", pass, changed)
-		if first = max(first, changed); changed <= first/int(s.tune("lookstop", 16)) {
+		s.moved += raised
+		if changed <= s.last.changed/4 {
 			break
 		}
 	}
 	return passes > 0
 }
 
-// orderFromBest lists the states by their distance to the one with the largest h.
-func (s *Search) orderFromBest(ctx context.Context) {
+func (s *Search) bestState() int { return max(0, slices.Index(s.h, s.extent(s.h).Upper)) }
+
+// orderFrom lists the states by their distance to one.
+func (s *Search) orderFrom(ctx context.Context, target int) {
 	if s.before == nil {
 		before, err := graph.Graph{Rows: &s.problem.Rows}.Predecessors(ctx)
 		if err != nil {
@@ -73,15 +96,14 @@ func (s *Search) orderFromBest(ctx context.Context) {
 		}
 		s.before = &before
 	}
-	best := int32(slices.Index(s.h, s.extent(s.h).Upper))
-	if best < 0 || s.order != nil && s.order[0] == best {
+	if s.order != nil && int(s.order[0]) == target {
 		return
 	}
-	order, distance := s.before.Spread([]int32{best})
+	order, distance := s.before.Spread([]int32{int32(target)})
 	for state, d := range distance {
 		if d == graph.None {
 			order = append(order, int32(state))
 		}
 	}
-	s.order = order
+	s.order, s.distance = order, distance
 }

@@ -23,6 +23,7 @@ import (
 
 	"github.com/longrun-mdp/longrun/internal/accurate"
 	"github.com/longrun-mdp/longrun/internal/check"
+	"github.com/longrun-mdp/longrun/internal/memory"
 	"github.com/longrun-mdp/longrun/internal/par"
 	"github.com/longrun-mdp/longrun/mdp"
 )
@@ -74,7 +75,12 @@ type Search struct {
 	margin   margin
 	residual []float64 // of the policy
 	last     improvement
-	stale    bool // the policy has changed since it was packed
+	// narrowest is the least width so far.
+	narrowest float64
+	cold      bool // h is still zero
+	improved  bool // the policy and residuals are those of this h
+	stale     bool // the policy has changed since it was packed
+	elimination
 	evaluator
 	lookahead
 }
@@ -84,10 +90,17 @@ func New(p *check.Problem, settings Settings) *Search {
 	n := p.States()
 	s := &Search{
 		Policy: make([]int32, n), Settings: settings, problem: p,
-		h: make([]float64, n), residual: make([]float64, n), reward: p.Reward, sign: p.Sign, stale: true,
+		h: memory.Make[float64](n), residual: memory.Make[float64](n), reward: p.Reward, sign: p.Sign, stale: true,
+		narrowest: math.Inf(1), cold: true,
 	}
 	s.chooseFirstMethod()
 	return s
+}
+
+// StartFrom replaces h = 0 in a new search.
+func (s *Search) StartFrom(h []float64) {
+	copy(s.h, h)
+	s.cold, s.fastest = false, fastestRate(s.problem)
 }
 
 // Vector returns the current vector. It changes as the search goes on.
@@ -105,13 +118,16 @@ func (s *Search) Method() Method { return s.method }
 // gives up when ctx ends or when double precision makes no more progress.
 func (s *Search) Run(ctx context.Context, goal Goal) bool { return s.run(ctx, goal, false) }
 
-// RunWhileQuick is Run, but also gives up when plain sweeps become slow.
+// RunWhileQuick is Run, but also gives up once an analysis of the graph would
+// cost little beside the search.
 func (s *Search) RunWhileQuick(ctx context.Context, goal Goal) bool { return s.run(ctx, goal, true) }
 
 func (s *Search) run(ctx context.Context, goal Goal, quick bool) bool {
 	progress := newProgress(s.problem.States())
 	for {
-		s.improve()
+		if !s.improved {
+			s.improve()
+		}
 		if s.AfterRound != nil {
 			s.AfterRound(s)
 		}
@@ -123,7 +139,7 @@ func (s *Search) run(ctx context.Context, goal Goal, quick bool) bool {
 			return true
 		case ctx.Err() != nil, !(width <= math.MaxFloat64), width <= roundoff*level:
 			return false
-		case quick && (s.method != Sweeps || s.Only != 0):
+		case quick && s.isSlow():
 			return false
 		case s.Only != Sweeps && progress.stalled(s):
 			return false
@@ -133,6 +149,12 @@ func (s *Search) run(ctx context.Context, goal Goal, quick bool) bool {
 			s.evaluate(ctx, allowed)
 		}
 	}
+}
+
+func (s *Search) isSlow() bool {
+	fewActions := s.passWork() < 3*s.matrix.Work()
+	return s.Only != 0 || s.method == Direct ||
+		s.method == Krylov && (fewActions || s.krylovFailed || s.stuck >= 3 || s.Work > 128*s.passWork())
 }
 
 // roundoff is the relative noise that a residual may carry.
@@ -154,7 +176,7 @@ func (p *progress) stalled(s *Search) bool {
 	if p.sinceBest++; width < 0.9*p.best {
 		p.best, p.sinceBest = width, 0
 	}
-	if p.unchanged++; s.last.changed > 0 || width < 0.9*p.previous || !s.isExact() {
+	if p.unchanged++; s.last.gained > s.drag/8 && s.last.changed > 0 || width < 0.9*p.previous || !s.isExact() {
 		p.unchanged = 0
 	}
 	p.previous = width
@@ -169,10 +191,10 @@ type margin struct {
 }
 
 // SeekBound turns the search to a vector that lies strictly above the values
-// (side +1) or below those of the current policy (side −1). Each reward moves by
+// (side +1) or below those of its policy (side −1). Each reward moves by
 // flat plus so many times the checker's allowance for rounding.
 func (s *Search) SeekBound(side, flat, rounding float64) {
-	s.margin = margin{side, flat, rounding}
+	s.margin, s.narrowest, s.shift = margin{side, flat, rounding}, math.Inf(1), max(s.shift, leastKrylovShift)
 	s.rebase()
 }
 
@@ -198,7 +220,7 @@ func (s *Search) rebase() {
 		sum, second := accurate.TwoSum(sum, common)
 		s.base[i], s.h[i] = sum, first+second
 	}
-	s.Estimate = mdp.Interval{}
+	s.Estimate, s.improved, s.restsUntil = mdp.Interval{}, false, nil
 	base := &check.Vector{High: s.base}
 	s.Threads.For(s.split(), func(lo, hi int) {
 		for state := lo; state < hi; state++ {

@@ -1,0 +1,218 @@
+package linalg
+
+// Aggregation multigrid. An incomplete factorisation removes the error between
+// neighbours but hardly touches its slow, wide shapes. Those are seen by a smaller
+// chain whose states are groups of neighbours, with the rates of their members
+// averaged, and so on down to a chain small enough to factorise.
+
+import (
+	"context"
+
+	"github.com/longrun-mdp/longrun/internal/graph"
+	"github.com/longrun-mdp/longrun/internal/par"
+	"github.com/longrun-mdp/longrun/mdp"
+)
+
+const (
+	// coarsest is the number of states at which a level is factorised.
+	coarsest  = 1000
+	groupSize = 6
+	// strong is the least share of a row's largest rate that joins two states.
+	// Nearly separate parts of a chain thus stay apart until each is one state.
+	strong = 0.25
+)
+
+// Multilevel is a preconditioner for a Matrix whose leak is only its Shift. It
+// keeps its groups when the matrix changes.
+type Multilevel struct {
+	a        *Matrix
+	smoother Incomplete
+	direct   *LU
+	// volume is the number of original states behind each state, or nil for 1.
+	volume  []float64
+	groups  graph.Partition
+	members graph.Lists
+	coarser *Multilevel
+	// Scratch: r is of this level's size; b, x and again belong to the finer one's cycle.
+	r, b, x, again []float64
+}
+
+// Factor prepares m for a.
+func (m *Multilevel) Factor(ctx context.Context, a *Matrix) {
+	m.a, m.r = a, Resize(m.r, a.Size())
+	if m.direct = nil; a.Size() <= coarsest {
+		if plan := Analyze(ctx, a.graph(), 1e12, 0); plan != nil {
+			m.direct = NewLU(plan)
+			_ = m.direct.Factor(ctx, a) // a solve whose context has ended is discarded
+			return
+		}
+	}
+	m.smoother.Factor(a, m.r)
+	if m.groups.Of == nil {
+		m.group()
+	}
+	if m.coarser != nil && ctx.Err() == nil {
+		m.coarsen()
+		m.coarser.Factor(ctx, m.coarser.a)
+	}
+}
+
+// visitsTwice tells whether the coarser level is cheap enough to be solved twice,
+// which keeps its errors from piling up over many levels.
+func (m *Multilevel) visitsTwice() bool {
+	return m.coarser.direct == nil && 3*m.coarser.a.Work() < m.a.Work()
+}
+
+// Work returns the cost of one Solve.
+func (m *Multilevel) Work() int64 {
+	switch {
+	case m.direct != nil:
+		return m.direct.Entries()
+	case m.coarser == nil:
+		return 2 * m.a.Work()
+	}
+	w := m.coarser.Work()
+	if m.visitsTwice() {
+		w = 2*w + m.coarser.a.Work()
+	}
+	return 3*m.a.Work() + w
+}
+
+func (a *Matrix) graph() graph.Graph {
+	states := make([]int64, a.Size()+1)
+	for s := range states {
+		states[s] = int64(s)
+	}
+	return graph.Graph{Rows: &mdp.Rows{StateStart: states, RowStart: a.Start, Next: a.Next}}
+}
+
+// group joins each free state with the free states that it often moves to. One
+// that has none joins the group that it moves to most.
+func (m *Multilevel) group() {
+	a := m.a
+	of, count := graph.Filled(a.Size(), graph.None), int32(0)
+	var members []int32
+	for s := range of {
+		if of[s] != graph.None {
+			continue
+		}
+		of[s], members = count, append(members[:0], int32(s))
+		nearest := int32(graph.None)
+		for i := 0; i < len(members) && len(members) < groupSize; i++ {
+			t := members[i]
+			lo, hi, most := a.Start[t], a.Start[t+1], 0.0
+			for k := lo; k < hi; k++ {
+				if a.Rate[k] > most {
+					most = a.Rate[k]
+					if i == 0 {
+						nearest = of[a.Next[k]]
+					}
+				}
+			}
+			for k := lo; k < hi && len(members) < groupSize; k++ {
+				if u := a.Next[k]; of[u] == graph.None && a.Rate[k] >= strong*most {
+					of[u], members = count, append(members, u)
+				}
+			}
+		}
+		if len(members) == 1 && nearest != graph.None {
+			of[s] = nearest
+		} else {
+			count++
+		}
+	}
+	m.groups, m.coarser = graph.Partition{Of: of, Count: int(count)}, nil
+	if m.groups.Count > a.Size()*2/3 {
+		return
+	}
+	m.members = m.groups.Members()
+	c := &Multilevel{a: &Matrix{Threads: a.Threads}}
+	c.volume, c.b, c.x, c.again = make([]float64, count), make([]float64, count), make([]float64, count), make([]float64, count)
+	for s, g := range of {
+		c.volume[g] += m.volumeOf(int32(s))
+	}
+	m.coarser = c
+}
+
+func (m *Multilevel) volumeOf(s int32) float64 {
+	if m.volume == nil {
+		return 1
+	}
+	return m.volume[s]
+}
+
+// coarsen fills in the coarser level's matrix.
+func (m *Multilevel) coarsen() {
+	a, c, n := m.a, m.coarser.a, m.groups.Count
+	c.Shift, c.Start, c.Lower = a.Shift, Resize(c.Start, n+1), Resize(c.Lower, n)
+	c.Next, c.Rate = c.Next[:0], c.Rate[:0]
+	sum := m.coarser.x
+	clear(sum)
+	var below, above []int32
+	for g := range int32(n) {
+		below, above = below[:0], above[:0]
+		for _, s := range m.members.At(int(g)) {
+			share := m.volumeOf(s) / m.coarser.volume[g]
+			for k := a.Start[s]; k < a.Start[s+1]; k++ {
+				to, rate := m.groups.Of[a.Next[k]], share*a.Rate[k]
+				switch {
+				case to == g || rate == 0:
+					continue
+				case sum[to] != 0:
+				case to < g:
+					below = append(below, to)
+				default:
+					above = append(above, to)
+				}
+				sum[to] += rate
+			}
+		}
+		for _, to := range append(below, above...) {
+			c.Next, c.Rate, sum[to] = append(c.Next, to), append(c.Rate, sum[to]), 0
+		}
+		c.Start[g+1], c.Lower[g] = int64(len(c.Next)), int32(len(below))
+	}
+}
+
+// Solve sets x to an approximation of A⁻¹ b.
+func (m *Multilevel) Solve(x, b []float64) {
+	a, c := m.a, m.coarser
+	switch {
+	case m.direct != nil:
+		m.direct.Solve(x, b)
+		return
+	case c == nil:
+		m.smoother.Solve(x, b)
+		return
+	}
+	a.Threads.For(par.NewSplit(len(c.b), int64(2*a.Size())), func(lo, hi int) {
+		for g := lo; g < hi; g++ {
+			sum := 0.0
+			for _, s := range m.members.At(g) {
+				sum += m.volumeOf(s) * b[s]
+			}
+			c.b[g] = sum / c.volume[g]
+		}
+	})
+	c.Solve(c.x, c.b)
+	if m.visitsTwice() {
+		c.residual(c.again, c.x, c.b)
+		c.Solve(c.b, c.again)
+		addScaled(c.x, 1, c.b)
+	}
+	for s, g := range m.groups.Of {
+		x[s] = c.x[g]
+	}
+	m.residual(m.r, x, b)
+	m.smoother.Solve(m.r, m.r)
+	addScaled(x, 1, m.r)
+}
+
+func (m *Multilevel) residual(r, x, b []float64) {
+	m.a.Threads.For(m.a.Split(), func(lo, hi int) {
+		m.a.MulRows(r, x, lo, hi)
+		for s := lo; s < hi; s++ {
+			r[s] = b[s] - r[s]
+		}
+	})
+}
