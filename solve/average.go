@@ -70,7 +70,7 @@ func (r *run) goal(p *check.Problem, share float64) search.Goal {
 }
 
 func (r *run) prove(p *check.Problem, s *search.Search) proof {
-	return proof{h: s.Vector(), policy: s.Policy, gain: p.Gain(s.Vector(), s.Policy, s.Threads)}
+	return proof{h: s.Vector(), policy: s.Policy, gain: p.Gain(r.ctx, s.Vector(), s.Policy, s.Threads)}
 }
 
 // meets reports whether a proof is within a share of the tolerance.
@@ -101,7 +101,7 @@ func (r *run) widen(p *check.Problem, policy []int32, bits uint) (found proof, o
 	if h == nil {
 		return found, false
 	}
-	return proof{h, w.Policy, p.Gain(h, w.Policy, r.threads()), w.Gain(h)}, true
+	return proof{h, w.Policy, p.Gain(r.ctx, h, w.Policy, r.threads()), w.Gain(h)}, true
 }
 
 // relativeTo rounds sign·(h − h[origin]), reusing the storage of h.

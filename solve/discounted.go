@@ -8,10 +8,7 @@ package solve
 // they arise.
 
 import (
-	"math"
-
 	"github.com/longrun-mdp/longrun/internal/search"
-	"github.com/longrun-mdp/longrun/mdp"
 )
 
 func (r *run) solveDiscounted() {
@@ -22,12 +19,13 @@ func (r *run) solveDiscounted() {
 		return
 	}
 	s.AfterRound = r.report
-	s.SeekBound(+1, 0, 2)
+	none := func(float64) float64 { return 0 }
+	s.SeekBound(+1, none, 2)
 	s.Run(r.ctx, r.valueGoal(secondShare))
 	above := s.Snapshot()
-	s.SeekBound(-1, 0, 2)
+	s.SeekBound(-1, none, 2)
 	s.Run(r.ctx, r.valueGoal(secondShare))
-	r.offer(p.Values(s.Vector(), above, s.Policy, r.threads()), s.Policy)
+	r.offer(p.Values(r.ctx, s.Vector(), above, s.Policy, r.threads()), s.Policy)
 	for _, bits := range search.WideBits {
 		if r.over() {
 			break
@@ -38,23 +36,20 @@ func (r *run) solveDiscounted() {
 	}
 }
 
-// valueGoal aims at the tolerance of the state whose value is nearest zero.
+// valueGoal aims at the narrowest tolerance of any state.
 func (r *run) valueGoal(share float64) search.Goal {
 	p := r.problem
 	return func(s *search.Search) float64 {
-		least, mid, atStart := math.Inf(1), s.Estimate.Mid(), 0.0
-		for state := range p.States() {
-			if size := math.Abs(s.Value(state, mid)); size < least {
-				least = size
-			}
-		}
+		mid, atStart := s.Estimate.Mid(), 0.0
 		for _, start := range r.opt.Start {
 			atStart += start.Probability * s.Value(start.State, mid)
 		}
-		least = min(least, math.Abs(atStart))
-		allowed := max(r.tolerance.awayFromZero(mdp.Interval{Lower: least, Upper: least}), r.tolerance.nearZero(p, s.Policy)/2)
-		if least > allowed {
-			allowed = r.tolerance.awayFromZero(mdp.Interval{Lower: least, Upper: least})
+		nearZero := r.tolerance.nearZero(p, s.Policy)
+		allowed := r.tolerance.around(atStart, nearZero)
+		for state := range p.States() {
+			if a := r.tolerance.around(s.Value(state, mid), nearZero); a < allowed {
+				allowed = a
+			}
 		}
 		return share * (1 - p.Discount) * allowed
 	}

@@ -74,7 +74,7 @@ func profile(ctx context.Context, chain *check.Problem, gain mdp.Interval, opt O
 }
 
 func (p *profiler) solve(b []float64, transposed bool) []float64 {
-	x, ok := p.system.Solve(p.ctx, b, transposed, 1e-12)
+	x, ok := p.system.Solve(p.ctx, b, transposed, 1e-11)
 	p.failed = p.failed || !ok
 	return x
 }

@@ -34,50 +34,56 @@ func (n *nodes) route(share float64) *route {
 	if n.ctx.Err() != nil || !n.setStops(+1) || !n.setStops(-1) {
 		return nil
 	}
-	const expectedSteps = 1024
-	nearZero := n.tolerance.nearZero(n.problem, n.stay)
-	allowed := func(gain float64) float64 {
-		return share * max(n.tolerance.awayFromZero(mdp.Interval{Lower: gain, Upper: gain}), nearZero)
+	const expectedSteps = 2048
+	nearZero, largest := n.tolerance.nearZero(n.problem, n.stay), slices.Max(n.stopping.Reward)
+	margin := func(value float64) float64 {
+		return share / expectedSteps * max(n.tolerance.awayFromZero(mdp.Interval{Lower: value, Upper: value}), nearZero)
 	}
-	margin := math.Inf(1)
-	for _, gain := range n.gain {
-		margin = min(margin, allowed(gain.Mid())/expectedSteps)
+	// A first pass, with the widest margin everywhere, finds the values roughly.
+	widest, lower := margin(max(largest, -slices.Min(n.stopping.Reward))), n.newSearch()
+	for c := 1; c < n.stopping.Choices(); c++ {
+		n.stopping.Reward[c] -= widest
 	}
-	lower := n.bound(-1, margin, nil)
+	lower.Run(n.ctx, func(*search.Search) float64 { return widest / 4 })
+	clear(n.stopping.Reward)
+	n.setStops(-1)
+	n.seek(lower, -1, margin)
+	n.count(lower.Used, lower.Rounds)
 	below := n.spread(lower.Vector())
 	value := func(s int) float64 { return below.High[s] + below.Low[s] }
 
 	// Where a policy can linger all but for ever at no loss, a reward on every step
 	// would add up without limit. Such plateaus become single nodes, which can only
-	// raise the values, and by no more than they differ.
-	flat := n.newNodes(n.plateauLeader(value, func(s int) float64 {
-		return max(allowed(value(s))/expectedSteps, 8*margin)
-	}))
+	// raise the values, and by about as much as they differ.
+	flat := n.newNodes(n.plateauLeader(value, func(s int) float64 { return 16 * margin(value(s)) }))
 	flat.setStops(+1)
-	start := make([]float64, flat.stopping.States())
+	upper, start := flat.newSearch(), make([]float64, flat.stopping.States())
 	for s, node := range flat.nodeOf {
 		start[node] = value(s)
 	}
-	return n.follow(lower.Policy, below, flat.spread(flat.bound(+1, margin, start).Vector()))
+	upper.StartFrom(start)
+	flat.seek(upper, +1, margin)
+	n.count(upper.Used, upper.Rounds)
+	return n.follow(lower.Policy, below, flat.spread(upper.Vector()))
 }
 
-// bound searches for the values with a margin on one side.
-func (n *nodes) bound(side, margin float64, start []float64) *search.Search {
+func (n *nodes) newSearch() *search.Search {
 	settings := n.settings()
 	settings.Grounded = true
-	s := search.New(n.stopping, settings)
-	if start != nil {
-		s.StartFrom(start)
-	}
+	return search.New(n.stopping, settings)
+}
+
+// seek searches for the values with a margin on one side.
+func (n *nodes) seek(s *search.Search, side float64, margin func(value float64) float64) {
 	// The checker sees the longer rows of the model, and allows for their rounding.
-	rounding := 2 + float64(n.longestRow)/4 + n.problem.Fuzz*0x1p52
-	// The allowance for rounding depends on the values, so it takes a second pass.
-	for range 2 {
-		s.SeekBound(side, margin, rounding)
-		s.Run(n.ctx, func(*search.Search) float64 { return margin / 4 })
-	}
-	n.count(s.Used, s.Rounds)
-	return s
+	s.SeekBound(side, margin, 2+float64(n.longestRow)/4+n.problem.Fuzz*0x1p52)
+	s.Run(n.ctx, func(s *search.Search) float64 {
+		least := math.Inf(1)
+		for node := 1; node < n.stopping.States(); node++ {
+			least = min(least, math.Abs(s.Base(node)))
+		}
+		return margin(least) / 4
+	})
 }
 
 // plateauLeader joins the states of every choice on which the values are level,

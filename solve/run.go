@@ -95,9 +95,9 @@ func methodName(used search.Method) string {
 // offerVector offers what one vector proves about the whole problem.
 func (r *run) offerVector(h *check.Vector, policy []int32) {
 	if r.problem.Discount < 1 {
-		r.offer(r.problem.Values(h, h, policy, r.threads()), policy)
+		r.offer(r.problem.Values(r.ctx, h, h, policy, r.threads()), policy)
 	} else {
-		r.offer([]mdp.Interval{r.problem.Gain(h, policy, r.threads())}, policy)
+		r.offer([]mdp.Interval{r.problem.Gain(r.ctx, h, policy, r.threads())}, policy)
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
 
 	"github.com/longrun-mdp/longrun/internal/check"
 	"github.com/longrun-mdp/longrun/mdp"
@@ -46,7 +46,7 @@ func (opt *Options) resolve(m *mdp.Model) (reward int, err error) {
 		return 0, errors.New("a discount of 1 gives no finite value; leave it out to get the long-run average")
 	case !(opt.Discount >= 0 && opt.Discount < 1):
 		return 0, fmt.Errorf("the discount is %v; it must be between 0 and 1", opt.Discount)
-	case opt.Discount != 0 && m.Time != mdp.Discrete:
+	case opt.Discount != 0 && (m.Time == mdp.Continuous || slices.ContainsFunc(m.Duration, func(d float64) bool { return d != 1 })):
 		return 0, fmt.Errorf("a discount for each step has no meaning in %v time; leave it out to get the average per unit of time", m.Time)
 	case !(opt.Tolerance >= 0):
 		return 0, fmt.Errorf("the tolerance is %v; it must be positive, or zero for the default", opt.Tolerance)
@@ -76,7 +76,7 @@ func newProblem(m *mdp.Model, reward int, opt Options) *check.Problem {
 		p.Sign = -1
 	}
 	if opt.Discount != 0 {
-		p.Discount = opt.Discount
+		p.Discount, p.Duration = opt.Discount, nil
 	}
 	return p
 }
@@ -103,9 +103,6 @@ func optimize(ctx context.Context, p *check.Problem, opt Options) *Result {
 		}
 	}
 	result.Gain = result.Interval.Mid()
-	if math.IsInf(result.Interval.Width(), 0) && result.Interval.Contains(0) {
-		result.Gain = 0
-	}
 	return result
 }
 

@@ -62,6 +62,18 @@ func (t tolerance) awayFromZero(i mdp.Interval) float64 {
 	return shareOfGain * min(math.Abs(i.Lower), math.Abs(i.Upper), math.MaxFloat64)
 }
 
+// around returns a width that will do for an interval around a value.
+func (t tolerance) around(value, nearZero float64) float64 {
+	switch size := math.Abs(value); {
+	case t.absolute > 0:
+		return t.absolute
+	case size <= nearZero/2:
+		return nearZero / 2
+	default:
+		return shareOfGain * size
+	}
+}
+
 // allowed returns the width allowed to an interval for a policy's gain.
 func (t tolerance) allowed(i mdp.Interval, p *check.Problem, policy []int32) float64 {
 	if i.Contains(0) {

@@ -19,8 +19,8 @@ var nothing = mdp.Interval{Lower: math.Inf(1), Upper: math.Inf(-1)}
 //
 // Summed along a run, the terms in h cancel, so a policy's gain is a time
 // average of its residuals. Without a discount the interval therefore holds the
-// gain from every state.
-func (p *Problem) Gain(h *Vector, policy []int32, threads par.Threads) mdp.Interval {
+// gain from every state. Only the slow check of a wide vector heeds ctx.
+func (p *Problem) Gain(ctx context.Context, h *Vector, policy []int32, threads par.Threads) mdp.Interval {
 	top := math.Inf(1)
 	if h.Low == nil && h.Wide == nil && p.Duration == nil && !p.Rates && p.Fuzz == 0 {
 		top = slices.Max(h.High)
@@ -28,6 +28,9 @@ func (p *Problem) Gain(h *Vector, policy []int32, threads par.Threads) mdp.Inter
 	return par.Reduce(threads, par.NewSplit(p.States(), int64(p.Transitions())), func(lo, hi int) mdp.Interval {
 		bounds := nothing
 		for s := lo; s < hi; s++ {
+			if h.Wide != nil && ctx.Err() != nil {
+				return everything
+			}
 			first, end := p.ChoicesOf(s)
 			chosen := first + int(policy[s])
 			bounds = join(bounds, p.Residual(s, chosen, h))
@@ -49,10 +52,10 @@ func (p *Problem) Gain(h *Vector, policy []int32, threads par.Threads) mdp.Inter
 //
 // A policy's value is h plus the discounted sum of its residuals, so it lies
 // within h + [least, greatest residual]/(1−α). The two ends may use different h.
-func (p *Problem) Values(below, above *Vector, policy []int32, threads par.Threads) []mdp.Interval {
-	tail := p.Gain(below, policy, threads)
+func (p *Problem) Values(ctx context.Context, below, above *Vector, policy []int32, threads par.Threads) []mdp.Interval {
+	tail := p.Gain(ctx, below, policy, threads)
 	if above != below {
-		tail.Upper = p.Gain(above, policy, threads).Upper
+		tail.Upper = p.Gain(ctx, above, policy, threads).Upper
 	}
 	if tail != (mdp.Interval{}) {
 		tail.Lower = padded(tail.Lower / (1 - p.Discount)).Lower
@@ -79,7 +82,7 @@ func (p *Problem) Gains(ctx context.Context, ends graph.EndComponents, h, below,
 	}
 	constant, belowHolds, aboveHolds := nothing, below != nil, above != nil
 	for s := range p.States() {
-		if s%1024 == 0 && ctx.Err() != nil {
+		if (s%1024 == 0 || h.Wide != nil) && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		first, end := p.ChoicesOf(s)

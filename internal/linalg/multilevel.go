@@ -22,8 +22,8 @@ const (
 	strong = 0.25
 )
 
-// Multilevel is a preconditioner for a Matrix whose leak is only its Shift. It
-// keeps its groups when the matrix changes.
+// Multilevel is a preconditioner for a Matrix. It keeps
+// its groups when the matrix changes.
 type Multilevel struct {
 	a        *Matrix
 	smoother Incomplete
@@ -75,7 +75,7 @@ func (m *Multilevel) Work() int64 {
 	if m.visitsTwice() {
 		w = 2*w + m.coarser.a.Work()
 	}
-	return 3*m.a.Work() + w
+	return 5*m.a.Work() + w
 }
 
 func (a *Matrix) graph() graph.Graph {
@@ -146,6 +146,10 @@ func (m *Multilevel) coarsen() {
 	a, c, n := m.a, m.coarser.a, m.groups.Count
 	c.Shift, c.Start, c.Lower = a.Shift, Resize(c.Start, n+1), Resize(c.Lower, n)
 	c.Next, c.Rate = c.Next[:0], c.Rate[:0]
+	if a.Leak != nil {
+		c.Leak = Resize(c.Leak, n)
+		m.restrict(c.Leak, a.Leak)
+	}
 	sum := m.coarser.x
 	clear(sum)
 	var below, above []int32
@@ -174,45 +178,84 @@ func (m *Multilevel) coarsen() {
 	}
 }
 
-// Solve sets x to an approximation of A⁻¹ b.
-func (m *Multilevel) Solve(x, b []float64) {
-	a, c := m.a, m.coarser
-	switch {
-	case m.direct != nil:
-		m.direct.Solve(x, b)
-		return
-	case c == nil:
-		m.smoother.Solve(x, b)
-		return
-	}
-	a.Threads.For(par.NewSplit(len(c.b), int64(2*a.Size())), func(lo, hi int) {
+// restrict sets coarse to the mean of fine over each group.
+func (m *Multilevel) restrict(coarse, fine []float64) {
+	m.a.Threads.For(par.NewSplit(len(coarse), int64(2*len(fine))), func(lo, hi int) {
 		for g := lo; g < hi; g++ {
 			sum := 0.0
 			for _, s := range m.members.At(g) {
-				sum += m.volumeOf(s) * b[s]
+				sum += m.volumeOf(s) * fine[s]
 			}
-			c.b[g] = sum / c.volume[g]
+			coarse[g] = sum / m.coarser.volume[g]
 		}
 	})
-	c.Solve(c.x, c.b)
-	if m.visitsTwice() {
-		c.residual(c.again, c.x, c.b)
-		c.Solve(c.b, c.again)
+}
+
+// Solve sets x to an approximation of A⁻¹ b.
+func (m *Multilevel) Solve(x, b []float64) {
+	switch c := m.coarser; {
+	case m.direct != nil:
+		m.direct.Solve(x, b)
+	case c == nil:
+		m.smoother.Solve(x, b)
+	default:
+		m.restrict(c.b, b)
+		m.visit(c.Solve, c.residual)
+		for s, g := range m.groups.Of {
+			x[s] = c.x[g]
+		}
+		m.residual(m.r, x, b)
+		m.smoother.Solve(m.r, m.r)
+		addScaled(x, 1, m.r)
+	}
+}
+
+// SolveTransposed is the transpose of Solve: its steps transposed, in reverse.
+func (m *Multilevel) SolveTransposed(x, b []float64) {
+	c := m.coarser
+	if m.direct != nil {
+		m.direct.SolveTransposed(x, b)
+		return
+	}
+	if m.smoother.SolveTransposed(x, b); c == nil {
+		return
+	}
+	m.residualTransposed(m.r, x, b)
+	clear(c.b)
+	for s, g := range m.groups.Of {
+		c.b[g] += m.r[s]
+	}
+	m.visit(c.SolveTransposed, c.residualTransposed)
+	for s, g := range m.groups.Of {
+		x[s] += c.x[g] * m.volumeOf(int32(s)) / c.volume[g]
+	}
+}
+
+// visit solves the coarser level's x from its b.
+func (m *Multilevel) visit(solve func(x, b []float64), residual func(r, x, b []float64)) {
+	c := m.coarser
+	if solve(c.x, c.b); m.visitsTwice() {
+		residual(c.again, c.x, c.b)
+		solve(c.b, c.again)
 		addScaled(c.x, 1, c.b)
 	}
-	for s, g := range m.groups.Of {
-		x[s] = c.x[g]
-	}
-	m.residual(m.r, x, b)
-	m.smoother.Solve(m.r, m.r)
-	addScaled(x, 1, m.r)
 }
 
 func (m *Multilevel) residual(r, x, b []float64) {
 	m.a.Threads.For(m.a.Split(), func(lo, hi int) {
 		m.a.MulRows(r, x, lo, hi)
-		for s := lo; s < hi; s++ {
-			r[s] = b[s] - r[s]
-		}
+		subtractFrom(b[lo:hi], r[lo:hi])
 	})
+}
+
+func (m *Multilevel) residualTransposed(r, x, b []float64) {
+	m.a.MulTransposed(r, x)
+	subtractFrom(b, r)
+}
+
+// subtractFrom sets r to b − r.
+func subtractFrom(b, r []float64) {
+	for i := range r {
+		r[i] = b[i] - r[i]
+	}
 }

@@ -54,6 +54,21 @@ type task struct {
 	stack, largest int64
 }
 
+// LooksThin guesses from one breadth-first search, at a small part of the cost of
+// [Analyze], whether a graph's separators are small enough for so much work.
+func LooksThin(ctx context.Context, g graph.Graph, maxWork float64) bool {
+	distance, err := g.Distances(ctx, []int32{0})
+	if err != nil {
+		return false
+	}
+	count := make([]int32, slices.Max(distance)+2)
+	for _, d := range distance {
+		count[d+1]++
+	}
+	widest := float64(slices.Max(count[1:]))
+	return 8*widest*widest*widest <= maxWork
+}
+
 // Analyze plans the factorisation for a graph. It returns nil if that would take
 // more than maxWork multiply-adds or maxBytes of memory, or if ctx ends. Zero
 // bytes stands for half of the free memory.

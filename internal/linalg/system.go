@@ -11,11 +11,16 @@ import (
 // factorisation, whose accuracy does not depend on the conditioning, and turns to
 // BiCGSTAB when that would be much dearer or would not fit.
 type System struct {
-	a          *Matrix
-	graph      graph.Graph
-	bytes      int64
-	lu         *LU
-	incomplete Incomplete
+	a     *Matrix
+	graph graph.Graph
+	bytes int64
+	lu    *LU
+	// The preconditioner is Incomplete until that proves slow.
+	preconditioner interface {
+		Solve(x, b []float64)
+		SolveTransposed(x, b []float64)
+	}
+	multilevel *Multilevel
 	krylov     BiCGSTAB
 	factored   bool
 }
@@ -24,7 +29,9 @@ type System struct {
 // in [Analyze].
 func NewSystem(ctx context.Context, a *Matrix, g graph.Graph, maxBytes int64) *System {
 	s := &System{a: a, graph: g, bytes: maxBytes, krylov: BiCGSTAB{Threads: a.Threads}}
-	s.tryDirect(ctx, 1e9+2e4*float64(a.Work()))
+	if budget := 1e9 + 1e4*float64(a.Work()); len(a.Next) <= 2*a.Size() || LooksThin(ctx, g, budget) {
+		s.tryDirect(ctx, budget)
+	}
 	return s
 }
 
@@ -43,7 +50,7 @@ func (s *System) Changed() { s.factored = false }
 func (s *System) Solve(ctx context.Context, b []float64, transposed bool, share float64) (x []float64, ok bool) {
 	x = make([]float64, len(b))
 	if s.lu == nil {
-		if ok = s.iterate(ctx, x, b, transposed, share); ok || !s.tryDirect(ctx, 1e13) {
+		if ok = s.iterate(ctx, x, b, transposed, share); ok || !s.tryDirect(ctx, 1e12) {
 			return x, ok
 		}
 	}
@@ -58,18 +65,28 @@ func (s *System) Solve(ctx context.Context, b []float64, transposed bool, share 
 	return x, true
 }
 
+func (s *System) operator(ctx context.Context, transposed bool, scratch []float64) Operator {
+	switch {
+	case s.factored:
+	case s.multilevel != nil:
+		s.multilevel.Factor(ctx, s.a)
+		s.preconditioner = s.multilevel
+	default:
+		incomplete := &Incomplete{}
+		incomplete.Factor(s.a, scratch)
+		s.preconditioner = incomplete
+	}
+	if s.factored = true; transposed {
+		return Operator{s.a.MulTransposed, s.preconditioner.SolveTransposed}
+	}
+	return Operator{func(out, x []float64) { s.a.Mul(out, x) }, s.preconditioner.Solve}
+}
+
 // iterate restarts from the true residual until that is small.
 func (s *System) iterate(ctx context.Context, x, b []float64, transposed bool, share float64) bool {
 	r, step := make([]float64, len(b)), make([]float64, len(b))
-	if !s.factored {
-		s.incomplete.Factor(s.a, r)
-		s.factored = true
-	}
-	op := Operator{func(out, x []float64) { s.a.Mul(out, x) }, s.incomplete.Solve}
-	if transposed {
-		op = Operator{s.a.MulTransposed, s.incomplete.SolveTransposed}
-	}
-	for restarts := 0; restarts < 12 && ctx.Err() == nil; restarts++ {
+	for restarts := 0; restarts < 8 && ctx.Err() == nil; restarts++ {
+		op := s.operator(ctx, transposed, r)
 		op.Apply(r, x)
 		var left, given, noise float64
 		for i := range r {
@@ -77,7 +94,7 @@ func (s *System) iterate(ctx context.Context, x, b []float64, transposed bool, s
 			left, given = max(left, math.Abs(r[i])), max(given, math.Abs(b[i]))
 			noise = max(noise, 0x1p-47*s.a.diagonal(i)*math.Abs(x[i]))
 		}
-		target := share*given + min(noise, 1e-6*given)
+		target := share*given + min(noise, 1e-4*given)
 		if left <= target {
 			return true
 		}
@@ -85,10 +102,23 @@ func (s *System) iterate(ctx context.Context, x, b []float64, transposed bool, s
 			r[i] /= left
 		}
 		clear(step)
-		if reached, _ := s.krylov.Solve(ctx, op, step, r, max(target/left/4, 1e-9), 1000); !(reached < diverged) {
-			break
+		limit := 600
+		if s.multilevel == nil && restarts == 0 {
+			limit = 150
 		}
-		addScaled(x, left, step)
+		want := max(target/left/4, 1e-9)
+		reached, _ := s.krylov.Solve(ctx, op, step, r, want, limit)
+		if reached < 1 {
+			addScaled(x, left, step)
+		}
+		// One that at least gained a few digits gets another turn.
+		if !(reached <= max(want, 1e-3)) {
+			if s.factored = false; s.multilevel == nil {
+				s.multilevel = &Multilevel{}
+			} else {
+				s.multilevel = nil
+			}
+		}
 	}
 	return false
 }

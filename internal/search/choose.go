@@ -7,7 +7,6 @@ package search
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/longrun-mdp/longrun/internal/check"
 	"github.com/longrun-mdp/longrun/internal/graph"
@@ -108,7 +107,7 @@ func (s *Search) considerDirect(ctx context.Context) bool {
 		// A policy that seldom branches is a forest, whatever the whole graph is.
 		s.onePolicy = 4*len(s.matrix.Next) < 5*len(s.h) && s.problem.Choices() > len(s.h)
 		desperate := s.declinedAt > 0 && (s.krylovFailed || atLimit)
-		if s.onePolicy || desperate || s.looksThin(ctx, 2*budget) {
+		if s.onePolicy || desperate || linalg.LooksThin(ctx, graph.Graph{Rows: &s.problem.Rows}, 2*budget*fusedPerUnit) {
 			s.analyze(ctx, 2*budget, s.onePolicy || desperate)
 		}
 		s.declinedAt = budget
@@ -118,20 +117,6 @@ func (s *Search) considerDirect(ctx context.Context) bool {
 	}
 	s.method, s.iterative, s.lu = Direct, iterative{}, linalg.NewLU(s.plan)
 	return true
-}
-
-// looksThin guesses from one breadth-first search, at a small part of the cost of
-// an analysis, whether the graph has separators small enough for a budget.
-func (s *Search) looksThin(ctx context.Context, budget float64) bool {
-	distance, err := graph.Graph{Rows: &s.problem.Rows}.Distances(ctx, []int32{0})
-	if err != nil {
-		return false
-	}
-	count := make([]int32, slices.Max(distance)+2)
-	for _, d := range distance {
-		count[d+1]++
-	}
-	return 4*math.Pow(float64(slices.Max(count[1:])), 3) <= budget*fusedPerUnit
 }
 
 // analyze looks for a plan that serves every policy or, failing that and if
@@ -145,11 +130,6 @@ func (s *Search) analyze(ctx context.Context, budget float64, orOnePolicy bool) 
 		g.Policy = s.Policy
 		s.plan = linalg.Analyze(ctx, g, budget*fusedPerUnit, s.FactorMemory)
 		s.onePolicy = s.plan != nil
-	}
-	if s.plan != nil {
-		dbg(" plan work %.3g bytes %d cost %d budget %g\n", s.plan.Work, s.plan.Bytes, planWork(s.plan), budget)
-	} else {
-		dbg(" no plan, budget %g\n", budget)
 	}
 }
 

@@ -36,10 +36,8 @@ func (s *Search) evaluate(ctx context.Context, allowed float64) {
 		return
 	}
 	s.watchWidth()
-	if s.steered = s.method != Sweeps && s.steer(ctx); s.method != Sweeps && !s.steered && s.lookAhead(ctx) {
-		first := s.last
-		s.improve()
-		s.last.changed, s.last.gained = s.last.changed+first.changed, max(s.last.gained, first.gained)
+	if s.method != Sweeps {
+		s.choosePolicy(ctx)
 	}
 	if ctx.Err() != nil {
 		return
@@ -66,6 +64,20 @@ func (s *Search) evaluate(ctx context.Context, allowed float64) {
 	}
 	s.normalise()
 	s.lastEvaluation = s.Work - before
+}
+
+// choosePolicy does what it can for the greedy policy before paying for a solve.
+func (s *Search) choosePolicy(ctx context.Context) {
+	if s.steered = s.steer(ctx); s.steered {
+		return
+	}
+	if first := s.last; s.lookAhead(ctx) {
+		s.improve()
+		s.last.changed, s.last.gained = s.last.changed+first.changed, max(s.last.gained, first.gained)
+	}
+	if s.isLeftover() {
+		s.forget()
+	}
 }
 
 // iterateValues takes one step of value iteration. Falling short of a full step
@@ -160,7 +172,7 @@ func (s *Search) solveDirectly(ctx context.Context) (level float64, ok bool) {
 	// Any level solves the system, but a wrong one adds a constant of order 1/σ
 	// to x and drowns its digits. The first solve finds the right one.
 	s.lu.Solve(s.x, s.residual)
-	if s.shift >= safeShift {
+	if s.shift > 1e-6 {
 		return 0, true
 	}
 	level = s.matrix.Shift * s.extent(s.x).Upper

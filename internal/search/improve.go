@@ -57,6 +57,9 @@ func (s *Search) improve() {
 	})
 	s.last.spread = max(-extent.Lower, extent.Upper)
 	s.Estimate, s.stale = s.last.Interval, s.stale || s.last.changed > 0
+	if s.Rounds == 0 {
+		s.firstWidth = s.Estimate.Width()
+	}
 	s.cold, s.improved, s.narrowest = false, true, min(s.narrowest, s.Estimate.Width())
 	s.Rounds++
 	s.last.work += s.matrix.Work()

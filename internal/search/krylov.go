@@ -51,7 +51,6 @@ func (s *Search) solveByKrylov(ctx context.Context, closing float64) (level floa
 	}
 	s.krylov.Threads = s.Threads
 	reached, products := s.krylov.Solve(ctx, op, s.x, r, want, limit)
-	dbg(" krylov %v want %.2g reached %.2g in %d\n", s.coarse, want, reached, products)
 	s.lastKrylov, s.krylovFailed = int64(products+1)*productWork, !(reached <= want)
 	s.Work, s.allKrylov = s.Work+s.lastKrylov, s.allKrylov+s.lastKrylov
 	s.choosePreconditioner(reached, products)
@@ -90,9 +89,7 @@ func (s *Search) choosePreconditioner(reached float64, products int) {
 	switch {
 	case products >= krylovLimit || !(reached < 1) && products < trialLimit:
 		s.coarse = !s.coarse
-	case s.coarse:
-		s.coarse = s.priceCoarse < 2*s.priceFine
-	case products >= trialLimit:
+	case s.coarse || products >= krylovLimit/2:
 		s.coarse = s.priceCoarse < s.priceFine
 	}
 	if !s.coarse {

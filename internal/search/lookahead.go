@@ -76,7 +76,6 @@ func (s *Search) lookAhead(ctx context.Context) bool {
 				top, raised = max(top, s.h[state]), max(raised, step)
 			}
 		}
-		dbg("  look %d changed %d\n", pass, changed)
 		s.moved += raised
 		if changed <= s.last.changed/4 {
 			break

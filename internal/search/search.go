@@ -75,11 +75,11 @@ type Search struct {
 	margin   margin
 	residual []float64 // of the policy
 	last     improvement
-	// narrowest is the least width so far.
-	narrowest float64
-	cold      bool // h is still zero
-	improved  bool // the policy and residuals are those of this h
-	stale     bool // the policy has changed since it was packed
+	// firstWidth and narrowest are the first and the least width of the estimate.
+	firstWidth, narrowest float64
+	cold                  bool // h is still zero
+	improved              bool // the policy and residuals are those of this h
+	stale                 bool // the policy has changed since it was packed
 	elimination
 	evaluator
 	lookahead
@@ -133,7 +133,6 @@ func (s *Search) run(ctx context.Context, goal Goal, quick bool) bool {
 		}
 		width, allowed := s.Estimate.Width(), goal(s)
 		level := max(math.Abs(s.Estimate.Lower), math.Abs(s.Estimate.Upper))
-		debugf(s, width, allowed)
 		switch {
 		case width <= allowed:
 			return true
@@ -145,6 +144,7 @@ func (s *Search) run(ctx context.Context, goal Goal, quick bool) bool {
 			return false
 		case width <= roundoff*(level+s.fastest*s.last.spread):
 			s.rebase()
+			progress.rebases++
 		default:
 			s.evaluate(ctx, allowed)
 		}
@@ -164,7 +164,7 @@ const roundoff = 0x1p-49
 type progress struct {
 	best, previous       float64
 	sinceBest, unchanged int
-	patience             int
+	rebases, patience    int
 }
 
 func newProgress(states int) progress {
@@ -174,26 +174,27 @@ func newProgress(states int) progress {
 func (p *progress) stalled(s *Search) bool {
 	width := s.Estimate.Width()
 	if p.sinceBest++; width < 0.9*p.best {
-		p.best, p.sinceBest = width, 0
+		p.best, p.sinceBest, p.rebases = width, 0, 0
 	}
 	if p.unchanged++; s.last.gained > s.drag/8 && s.last.changed > 0 || width < 0.9*p.previous || !s.isExact() {
 		p.unchanged = 0
 	}
 	p.previous = width
-	return p.sinceBest > p.patience || p.unchanged > 3
+	return p.sinceBest > p.patience || p.unchanged > 3 || p.rebases > 12
 }
 
 // A margin makes every residual worse than it is, so that a vector found for the
 // changed rewards passes the checker's test of sign for the true ones.
 type margin struct {
-	side           float64 // +1 for a vector above the values, −1 for one below
-	flat, rounding float64
+	side     float64 // +1 for a vector above the values, −1 for one below
+	flat     func(value float64) float64
+	rounding float64
 }
 
 // SeekBound turns the search to a vector that lies strictly above the values
 // (side +1) or below those of its policy (side −1). Each reward moves by
-// flat plus so many times the checker's allowance for rounding.
-func (s *Search) SeekBound(side, flat, rounding float64) {
+// flat of its state's present value, plus so many times the checker's allowance for rounding.
+func (s *Search) SeekBound(side float64, flat func(value float64) float64, rounding float64) {
 	s.margin, s.narrowest, s.shift = margin{side, flat, rounding}, math.Inf(1), max(s.shift, leastKrylovShift)
 	s.rebase()
 }
@@ -229,7 +230,7 @@ func (s *Search) rebase() {
 				residual := p.Residual(state, c, base)
 				s.reward[c] = residual.Mid()
 				if m := s.margin; m.side != 0 && !(s.Grounded && state == 0) {
-					s.reward[c] += m.side * (m.flat + m.rounding*residual.Width())
+					s.reward[c] += m.side * (m.flat(s.base[state]) + m.rounding*residual.Width())
 				}
 				if p.Duration != nil {
 					s.reward[c] *= p.Duration[c]
@@ -252,3 +253,6 @@ func (s *Search) Value(state int, residual float64) float64 {
 	}
 	return value
 }
+
+// Base returns the value of a state from which its margin was computed.
+func (s *Search) Base(state int) float64 { return s.base[state] }

@@ -18,7 +18,13 @@ import (
 // steer tells whether it replaced the policy and the residuals.
 func (s *Search) steer(ctx context.Context) bool {
 	// Each time it waits longer, so that it cannot undo all progress for ever.
-	if min(s.upheavals, s.stuck) < 2+3*s.steerings || s.last.changed == 0 || s.margin.side != 0 || s.Grounded {
+	wait := 2 + 3*s.steerings
+	if s.method == Krylov && s.lastKrylov > 16*krylovProductWork*s.matrix.Work() {
+		wait += 2 // starting again is dear
+	}
+	// Stopping at once is a trap too, but one in which h stays small.
+	trapped := s.upheavals >= wait || s.Grounded && s.steerings == 0
+	if !trapped || s.stuck < wait || s.last.changed == 0 || s.margin.side != 0 {
 		return false
 	}
 	s.upheavals = 0
@@ -30,23 +36,37 @@ func (s *Search) steer(ctx context.Context) bool {
 	if s.orderFrom(ctx, target); s.distance == nil {
 		return false
 	}
-	dbg("steer\n")
 	g := graph.Graph{Rows: &p.Rows}
 	s.Threads.For(s.split(), func(lo, hi int) {
 		for state := lo; state < hi; state++ {
 			if s.distance[state] > 0 {
 				s.Policy[state] = g.MostDirect(state, s.distance)
 			}
-			s.residual[state] = p.RewardRate(p.Choice(state, int(s.Policy[state])))
 		}
 	})
-	clear(s.h)
-	clear(s.restsUntil)
-	s.base, s.reward, s.sign, s.stale = nil, p.Reward, p.Sign, true
+	s.forget()
 	// The horizon must now be long enough to make the way out worth taking.
-	s.Estimate, s.drag, s.shift = s.extent(s.residual), 0, min(s.shift, safeShift)
+	s.drag, s.shift, s.stale = 0, min(s.shift, safeShift), true
 	s.Work += 2 * s.passWork()
 	return true
+}
+
+// isLeftover tells whether h is mostly what the traps of earlier policies piled
+// up over a long horizon. It would outweigh the real differences in gain.
+func (s *Search) isLeftover() bool {
+	return s.method == Direct && s.shift <= safeShift && s.margin.side == 0 && s.last.gained > s.drag &&
+		s.shift*s.fastest*s.last.spread > 1e-4*s.firstWidth
+}
+
+// forget returns to h = 0, but keeps the policy.
+func (s *Search) forget() {
+	p := s.problem
+	clear(s.h)
+	clear(s.restsUntil)
+	for state, action := range s.Policy {
+		s.residual[state] = p.RewardRate(p.Choice(state, int(action)))
+	}
+	s.base, s.reward, s.sign, s.Estimate = nil, p.Reward, p.Sign, s.extent(s.residual)
 }
 
 func richestState(p *check.Problem) (richest int) {

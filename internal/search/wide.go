@@ -19,18 +19,19 @@ import (
 // WideBits lists the widths worth trying, in turn.
 var WideBits = [...]uint{384, 1536, 6144}
 
-// wideBudget limits the entries of the factors times the bits, and so the memory.
-const wideBudget = 1 << 31
+// wideBudget limits the numbers in play times their bits, and so time and memory.
+const wideBudget = 1 << 30
 
 // A WideSearch solves one problem at one width.
 type WideSearch struct {
 	Policy []int32
 
-	problem *check.Problem
-	bits    uint
-	order   []int32
-	sigma   *big.Float
-	largest *big.Float // of the rewards per unit of time
+	problem   *check.Problem
+	bits      uint
+	order     []int32
+	roundWork int64
+	sigma     *big.Float
+	largest   *big.Float // of the rewards per unit of time
 }
 
 // NewWide starts from a policy. It returns nil if the problem is too large.
@@ -43,6 +44,7 @@ func NewWide(ctx context.Context, p *check.Problem, policy []int32, bits uint) *
 		return nil
 	}
 	w := &WideSearch{Policy: slices.Clone(policy), problem: p, bits: bits, order: plan.Order()}
+	w.roundWork = int64(bits) * (plan.Entries() + 4*int64(p.Transitions()))
 	w.sigma, w.largest = w.scaled(w.number(min(fastestRate(p), math.MaxFloat64)), 48-int(bits)/2), w.number(0)
 	for c := range p.Choices() {
 		if r := w.number(min(math.Abs(p.RewardRate(c)), math.MaxFloat64)); r.Cmp(w.largest) > 0 {
@@ -89,17 +91,19 @@ func accumulate(row map[int32]*big.Float, t int32, x *big.Float) (isNew bool) {
 	return true
 }
 
-// Solve returns the optimal values, or nil if ctx ends. A scale other than zero
+// Solve returns the best values within its budget, or nil if ctx ends.
+// A scale other than zero
 // acts as [Search.SeekBound] does on a grounded problem: it gives the side, and a
 // small share of it is the margin.
 func (w *WideSearch) Solve(ctx context.Context, scale float64) *check.Vector {
 	margin := w.scaled(w.number(scale), -int(w.bits)/4)
-	for {
+	for work := int64(0); ; {
 		values := w.evaluate(ctx, margin)
 		if values == nil {
 			return nil
 		}
-		if scale < 0 || !w.improve(ctx, values, margin) {
+		work += w.roundWork
+		if scale < 0 || work > 2*wideBudget || !w.improve(ctx, values, margin) {
 			return &check.Vector{High: make([]float64, len(values)), Wide: values}
 		}
 	}
