@@ -1,0 +1,227 @@
+package learn
+
+// The critic that reuses every step. With N visits of a pair, n states met and t
+// steps so far, it takes the model
+//
+//	P̂ = (count + 0.1/n)/(N + 0.1)      r̂ = the pair's mean reward, or all steps' if N = 0
+//
+// and evaluates the policy exactly with the reward r̂ + bonus·√(ln(t+1)/(N + 1/4)).
+// It recommends the optimal policy of (P̂, r̂), without the bonus.
+//
+// The prior makes P̂ dense, so it is never stored: P̂ = C + leak·1ᵀ/n, where C holds
+// the counts and leak = 0.1/(N + 0.1). For a bias h of mean zero the second term
+// vanishes, which leaves a sparse system with two right-hand sides:
+//
+//	(I − C)·h = r − g·1,    so    h = x − g·y  and  g = Σx/Σy,    for (I − C)·[x y] = [r 1]
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/longrun-mdp/longrun/internal/graph"
+	"github.com/longrun-mdp/longrun/internal/linalg"
+	"github.com/longrun-mdp/longrun/internal/par"
+	"github.com/longrun-mdp/longrun/mdp"
+	"github.com/longrun-mdp/longrun/solve"
+)
+
+// prior is the number of imagined visits of each pair.
+const prior = 0.1
+
+type counts struct {
+	*walker
+	bonus float64
+	// forgets makes each evaluation use only the steps of its own round.
+	forgets bool
+	threads int
+
+	tallies []tally // by pair
+	gain    float64 // of the last evaluation
+	q       []float64
+	matrix  linalg.Matrix
+}
+
+// A tally is what has followed a pair.
+type tally struct {
+	visits, reward float64
+	// next is in rising order.
+	next  []int32
+	count []float64
+}
+
+func (t *tally) add(next int32, reward float64) {
+	t.visits++
+	t.reward += reward
+	i, found := slices.BinarySearch(t.next, next)
+	if !found {
+		t.next, t.count = slices.Insert(t.next, i, next), slices.Insert(t.count, i, 0)
+	}
+	t.count[i]++
+}
+
+func (c *counts) beginRound() int64 {
+	if c.forgets {
+		for i := range c.tallies {
+			t := &c.tallies[i]
+			*t = tally{next: t.next[:0], count: t.count[:0]}
+		}
+	}
+	return c.steps / 20
+}
+
+func (c *counts) follow(steps int64) error {
+	c.tallies = grown(c.tallies, c.pairs())
+	for range steps {
+		pair := c.draw()
+		reward, err := c.step(pair)
+		if err != nil {
+			return err
+		}
+		c.tallies = grown(c.tallies, c.pairs())
+		c.tallies[pair].add(c.here.state, reward)
+	}
+	return nil
+}
+
+func (c *counts) meanReward(t *tally) float64 {
+	if t.visits > 0 {
+		return t.reward / t.visits
+	}
+	return c.earned * c.scale / float64(max(c.steps, 1))
+}
+
+func (c *counts) values(ctx context.Context) ([]float64, error) {
+	// Taking off the last gain keeps x small, and so h accurate.
+	q, logSteps := grown(c.q, c.pairs()), math.Log1p(float64(c.steps))
+	for pair := range q {
+		t := &c.tallies[pair]
+		q[pair] = c.meanReward(t) + c.bonus*math.Sqrt(logSteps/(t.visits+0.25)) - c.gain
+	}
+	h, rise := c.bias(ctx, q)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for pair := range q {
+		t, ahead := &c.tallies[pair], 0.0
+		for i, next := range t.next {
+			ahead += t.count[i] * h[next]
+		}
+		q[pair] += ahead/(t.visits+prior) - rise
+	}
+	c.q, c.gain = q, c.gain+rise
+	return q, nil
+}
+
+// bias returns the bias and the gain of the walker's policy in P̂, for a reward
+// of the pairs.
+func (c *counts) bias(ctx context.Context, reward []float64) (h []float64, gain float64) {
+	const accuracy = 1e-8
+	n := len(c.met)
+	r := make([]float64, n)
+	for s, p := range c.met {
+		for pair := p.first; pair < p.end; pair++ {
+			r[s] += c.chance[pair] * reward[pair]
+		}
+	}
+	system := linalg.NewSystem(ctx, &c.matrix, c.fillMatrix(), 0)
+	// A solve that falls short of the accuracy is still the best estimate at hand.
+	h, _ = system.Solve(ctx, r, false, accuracy)
+	y, _ := system.Solve(ctx, slices.Repeat([]float64{1}, n), false, accuracy)
+	var sumX, sumY float64
+	for s := range h {
+		sumX, sumY = sumX+h[s], sumY+y[s]
+	}
+	if sumY > 0 {
+		gain = sumX / sumY
+	}
+	for s := range h {
+		h[s] -= gain * y[s]
+	}
+	return h, gain
+}
+
+// fillMatrix makes the matrix I − C of the walker's policy, and returns its graph.
+func (c *counts) fillMatrix() graph.Graph {
+	n, a := len(c.met), &c.matrix
+	*a = linalg.Matrix{
+		Start: append(a.Start[:0], 0), Lower: a.Lower[:0], Next: a.Next[:0], Rate: a.Rate[:0], Leak: a.Leak[:0],
+		Threads: par.Threads(c.threads),
+	}
+	rate, eachOwnRow := make([]float64, n), make([]int64, n+1)
+	for s, p := range c.met {
+		begin, leak := len(a.Next), 0.0
+		for pair := p.first; pair < p.end; pair++ {
+			t := &c.tallies[pair]
+			share := c.chance[pair] / (t.visits + prior)
+			leak += share * prior
+			if share < 1e-100 {
+				continue
+			}
+			for i, next := range t.next {
+				if next == p.state {
+					continue
+				}
+				if rate[next] == 0 {
+					a.Next = append(a.Next, next)
+				}
+				rate[next] += share * t.count[i]
+			}
+		}
+		row := a.Next[begin:]
+		slices.Sort(row)
+		for _, next := range row {
+			a.Rate, rate[next] = append(a.Rate, rate[next]), 0
+		}
+		lower, _ := slices.BinarySearch(row, p.state)
+		a.Start, a.Lower, a.Leak = append(a.Start, int64(len(a.Next))), append(a.Lower, int32(lower)), append(a.Leak, leak)
+		eachOwnRow[s+1] = int64(s + 1)
+	}
+	return graph.Graph{Rows: &mdp.Rows{StateStart: eachOwnRow, RowStart: a.Start, Next: a.Next, Weight: a.Rate}}
+}
+
+func (c *counts) recommend(ctx context.Context) ([]int32, error) {
+	if c.forgets {
+		return c.greedy(c.chance), nil
+	}
+	m, err := c.model()
+	if err != nil {
+		return nil, err
+	}
+	best, err := solve.Optimize(ctx, m, solve.Options{Threads: c.threads})
+	if err != nil {
+		return nil, err
+	}
+	return best.Policy.Action[:len(c.met)], nil
+}
+
+// model returns (P̂, r̂) with the prior as one more state, a hub that leads to
+// every other. The hub lasts half a step, which is taken off the pairs that lead
+// there, so that every policy has exactly its gain in P̂.
+func (c *counts) model() (*mdp.Model, error) {
+	c.tallies = grown(c.tallies, c.pairs())
+	hub := int32(len(c.met))
+	d := mdp.Data{Time: mdp.SemiMarkov, Rows: mdp.Rows{StateStart: []int64{0}, RowStart: []int64{0}}}
+	var rewards []float64
+	endChoice := func(reward, duration float64) {
+		d.RowStart, d.Duration, rewards = append(d.RowStart, int64(len(d.Next))), append(d.Duration, duration), append(rewards, reward)
+	}
+	for _, p := range c.met {
+		for pair := p.first; pair < p.end; pair++ {
+			t := &c.tallies[pair]
+			share := 1 / (t.visits + prior)
+			for _, count := range t.count {
+				d.Weight = append(d.Weight, share*count)
+			}
+			d.Next, d.Weight = append(append(d.Next, t.next...), hub), append(d.Weight, share*prior)
+			endChoice(c.meanReward(t), 1-share*prior/2)
+		}
+		d.StateStart = append(d.StateStart, int64(p.end))
+	}
+	for s := range hub {
+		d.Next, d.Weight = append(d.Next, s), append(d.Weight, 1/float64(hub))
+	}
+	endChoice(0, 0.5)
+	d.StateStart, d.Rewards = append(d.StateStart, int64(len(rewards))), []mdp.Reward{{Name: "reward", Choice: rewards}}
+	return mdp.New(d)
+}
