@@ -74,8 +74,8 @@ func (s *Search) accuracy(closing float64) float64 {
 	return min(max(want, closing/4), 0.3)
 }
 
-// choosePreconditioner tries the multilevel one when the simple one is slow, and
-// then keeps to the cheaper.
+// choosePreconditioner tries the multilevel one when the simple one fails, or is
+// slow on parts of the chain that hardly communicate. Then it keeps to the cheaper.
 func (s *Search) choosePreconditioner(reached float64, products int) {
 	price := math.MaxFloat64
 	if reached < 1 {
@@ -89,7 +89,7 @@ func (s *Search) choosePreconditioner(reached float64, products int) {
 	switch {
 	case products >= krylovLimit || !(reached < 1) && products < trialLimit:
 		s.coarse = !s.coarse
-	case s.coarse || products >= krylovLimit/2:
+	case s.coarse || products >= krylovLimit/2 && s.drag > s.Estimate.Width()/4:
 		s.coarse = s.priceCoarse < s.priceFine
 	}
 	if !s.coarse {

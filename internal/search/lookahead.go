@@ -20,7 +20,6 @@ type lookahead struct {
 	// upheavals counts the solves in a row that changed h by about its own size.
 	upheavals, steerings int
 	steered              bool
-	before               *graph.Lists
 	// order and distance go outward from the best state, against the transitions.
 	order, distance []int32
 }
@@ -46,7 +45,7 @@ func (s *Search) lookAhead(ctx context.Context) bool {
 	}
 	if s.stuck > 6 {
 		passes = max(passes, 1)
-		s.orderFrom(ctx, s.bestState())
+		s.orderFrom(ctx, s.bestState(), 4)
 	}
 	top := s.extent(s.h).Upper
 	for pass := range passes {
@@ -87,18 +86,17 @@ func (s *Search) lookAhead(ctx context.Context) bool {
 func (s *Search) bestState() int { return max(0, slices.Index(s.h, s.extent(s.h).Upper)) }
 
 // orderFrom lists the states by their distance to one.
-func (s *Search) orderFrom(ctx context.Context, target int) {
-	if s.before == nil {
-		before, err := graph.Graph{Rows: &s.problem.Rows}.Predecessors(ctx)
-		if err != nil {
-			return
-		}
-		s.before = &before
-	}
-	if s.order != nil && int(s.order[0]) == target {
+func (s *Search) orderFrom(ctx context.Context, target, nearby int) {
+	// The predecessors take as much memory as the policy's matrix, so they are not
+	// kept, and an order from nearby will do.
+	if s.order != nil && uint32(s.distance[target]) <= uint32(nearby) {
 		return
 	}
-	order, distance := s.before.Spread([]int32{int32(target)})
+	before, err := graph.Graph{Rows: &s.problem.Rows}.Predecessors(ctx)
+	if err != nil {
+		return
+	}
+	order, distance := before.Spread([]int32{int32(target)})
 	for state, d := range distance {
 		if d == graph.None {
 			order = append(order, int32(state))

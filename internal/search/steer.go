@@ -33,7 +33,7 @@ func (s *Search) steer(ctx context.Context) bool {
 	if s.steerings%2 == 1 {
 		target = richestState(p)
 	}
-	if s.orderFrom(ctx, target); s.distance == nil {
+	if s.orderFrom(ctx, target, 0); s.distance == nil {
 		return false
 	}
 	g := graph.Graph{Rows: &p.Rows}
