@@ -107,5 +107,5 @@ func Resize[T any](old []T, n int) []T {
 	case old == nil:
 		return memory.Make[T](n)
 	}
-	return memory.Make[T](n + n/8)[:n]
+	return memory.Make[T](n + n/16)[:n]
 }

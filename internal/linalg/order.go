@@ -48,7 +48,7 @@ func order(ctx context.Context, neighbours graph.Lists, n int, maxWork float64) 
 	if len(hubs) > 0 {
 		d.addBlock(hubs...)
 	}
-	return d.ordering, ok
+	return d.ordering, ok && ctx.Err() == nil
 }
 
 type dissector struct {
@@ -82,6 +82,9 @@ func (d *dissector) peel(neighbours graph.Lists, n int) (core *subgraph, hubs []
 	live := func(s int32) []int32 { return whole.neighbours(s)[:degree[s]] }
 	var stack []int32
 	for first := range int32(n) {
+		if first%4096 == 0 && d.ctx.Err() != nil {
+			return &subgraph{}, nil
+		}
 		for stack = append(stack, first); len(stack) > 0; {
 			s := stack[len(stack)-1]
 			if stack = stack[:len(stack)-1]; gone[s] || degree[s] > 2 {
