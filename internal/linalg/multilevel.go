@@ -28,7 +28,7 @@ type Multilevel struct {
 	a        *Matrix
 	smoother Incomplete
 	direct   *LU
-	// volume is the number of original states behind each state, or nil for 1.
+	// volume weighs each state in its group. Nil stands for equal weights.
 	volume  []float64
 	groups  graph.Partition
 	members graph.Lists

@@ -3,6 +3,7 @@ package linalg
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/longrun-mdp/longrun/internal/graph"
 )
@@ -21,6 +22,7 @@ type System struct {
 		SolveTransposed(x, b []float64)
 	}
 	multilevel *Multilevel
+	shape      []float64
 	krylov     BiCGSTAB
 	factored   bool
 }
@@ -40,6 +42,16 @@ func (s *System) tryDirect(ctx context.Context, maxWork float64) bool {
 		s.lu, s.factored = NewLU(plan), false
 	}
 	return s.lu != nil
+}
+
+// Expect gives the rough shape of the transposed solutions. Between parts of a
+// chain that hardly communicate, only a correction of that shape converges.
+func (s *System) Expect(shape []float64) {
+	s.shape, s.multilevel, s.factored = make([]float64, len(shape)), nil, false
+	floor := 1e-12 * slices.Max(shape)
+	for i, x := range shape {
+		s.shape[i] = max(x, floor)
+	}
 }
 
 // Changed tells the system that the matrix's leaks have changed.
@@ -114,7 +126,7 @@ func (s *System) iterate(ctx context.Context, x, b []float64, transposed bool, s
 		// One that at least gained a few digits gets another turn.
 		if !(reached <= max(want, 1e-3)) {
 			if s.factored = false; s.multilevel == nil {
-				s.multilevel = &Multilevel{}
+				s.multilevel = &Multilevel{volume: s.shape}
 			} else {
 				s.multilevel = nil
 			}
