@@ -15,6 +15,7 @@ func TestKnownGains(t *testing.T) {
 	}{
 		// From an independent implementation of the same definitions.
 		{"access-control", nil, 2.747642, 1e-6},
+		{"hard", nil, 0.5022602, 1e-7},
 		{"riverswim", nil, 0.428622, 1e-6},
 		{"riverswim", set{"n": 12}, 0.428571, 1e-6},
 		{"service", set{"cap": 30, "holding": 0.05}, -2.2999890, 1e-7},

@@ -41,7 +41,7 @@ type Parameter struct {
 // All returns the families in alphabetical order.
 func All() []Family {
 	return []Family{
-		access(), crisscross(), dense(), forest(), fourqueue(), garnet(), islands(),
+		access(), crisscross(), dense(), forest(), fourqueue(), garnet(), hard(), islands(),
 		lostsales(), maintenance(), maze(), riverswim(), seasonal(), service(), tandem(),
 	}
 }

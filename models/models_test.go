@@ -23,6 +23,7 @@ var small = map[string]set{
 	"forest":      {"n": 50},
 	"fourqueue":   {"outer": 3, "inner": 2},
 	"garnet":      {"n": 500, "actions": 3, "branching": 150},
+	"hard":        nil,
 	"islands":     {"count": 500, "size": 80},
 	"lostsales":   {"lead": 3, "position": 9, "max_order": 20},
 	"maintenance": {"parts": 3, "levels": 4},
@@ -60,6 +61,7 @@ func TestSizesFollowFromTheDefinitions(t *testing.T) {
 		"forest":      {50, 50 * 2},
 		"fourqueue":   {4 * 3 * 3 * 4, 4 * 3 * 3 * 4 * 4},
 		"garnet":      {500, 500 * 3},
+		"hard":        {4 + 2*4*3, 3 * 4 * 3},
 		"islands":     {500 * 80, 500*80*2 + 499},
 		"lostsales":   {12 * 11 * 10 / 6, 13 * 12 * 11 * 10 / 24},
 		"maintenance": {4 * 4 * 4, 4 * 4 * 4 * 8},
@@ -186,6 +188,7 @@ func TestHugeModelsAreRefused(t *testing.T) {
 	for name, parameters := range map[string]set{
 		"dense":       {"n": 1e7},
 		"fourqueue":   {"outer": 1e9, "inner": 1e9},
+		"hard":        {"n": 1e9, "actions": 1e9},
 		"lostsales":   {"lead": 32, "position": 10_000, "max_order": 1000},
 		"maintenance": {"parts": 14, "levels": 1e9},
 	} {
