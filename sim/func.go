@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"sync"
 
-	"github.com/longrun-mdp/longrun/internal/par"
 	"github.com/longrun-mdp/longrun/mdp"
 )
 
@@ -73,24 +71,21 @@ func (s *funcSimulator) Sample(ctx context.Context, requests []Request) ([]Tally
 	if err := s.space.check(requests); err != nil {
 		return nil, err
 	}
-	ctx, fail := context.WithCancel(ctx)
-	defer fail()
 	tallies := make([]Tally, len(requests))
-	var failed sync.Once
-	var failure error
-	par.Threads(max(s.f.Threads, 1)).Each(len(requests), func(i int) {
-		var err error
-		if tallies[i], err = s.tally(ctx, requests[i]); err != nil {
-			failed.Do(func() { failure = err; fail() })
-		}
+	err := shareOut(ctx, len(requests), max(s.f.Threads, 1), func(ctx context.Context, _, i int) (err error) {
+		tallies[i], err = s.tally(ctx, requests[i])
+		return err
 	})
-	return tallies, failure
+	if err != nil {
+		return nil, err
+	}
+	return tallies, nil
 }
 
-// tally groups the draws by successor, so that its size is bounded whatever the rewards.
 func (s *funcSimulator) tally(ctx context.Context, r Request) (Tally, error) {
 	g := newGenerator(r.Seed)
-	random, tally, groupOf := rand.New(&g), Tally{}, map[int]int{}
+	random := rand.New(&g)
+	var draws pool
 	for range r.Count {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -99,24 +94,9 @@ func (s *funcSimulator) tally(ctx context.Context, r Request) (Tally, error) {
 		if err != nil {
 			return nil, err
 		}
-		group, met := groupOf[next]
-		if !met {
-			group, groupOf[next] = len(tally), len(tally)
-			tally = append(tally, Outcome{Next: next})
-		}
-		tally[group].add(reward)
+		draws.add(Outcome{Next: next, Count: 1, Reward: reward})
 	}
-	return tally, nil
-}
-
-// add is Welford's update.
-func (o *Outcome) add(reward float64) {
-	o.Count++
-	if change := reward - o.Reward; change != 0 || o.Variance != 0 {
-		n := float64(o.Count)
-		o.Reward += change / n
-		o.Variance += (change*(reward-o.Reward) - o.Variance) / n
-	}
+	return draws.tally, nil
 }
 
 func (s *funcSimulator) step(state, action int, random *rand.Rand) (int, float64, error) {

@@ -126,7 +126,10 @@ func (m *Model) Sample(ctx context.Context, requests []Request) ([]Tally, error)
 			tallies[i] = m.multinomial(requests[i], &before)
 		}
 	})
-	return tallies, ctx.Err()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return tallies, nil
 }
 
 // multinomial goes through a row from its end. Given the later counts, each is

@@ -3,7 +3,6 @@ package sim
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/longrun-mdp/longrun/mdp"
@@ -20,8 +19,8 @@ type Simulator interface {
 	// Sample returns one tally for each request. A tally depends on its own
 	// request alone, not on the rest of the batch or on who computed it.
 	//
-	// With an error, the tallies are nil or those of unfinished requests are. Which
-	// ones finish may depend on what they drew, so the rest are not a fair sample.
+	// With an error there are no tallies: which requests finish early may depend
+	// on what they drew, so those would not be a fair sample.
 	Sample(ctx context.Context, requests []Request) ([]Tally, error)
 }
 
@@ -34,66 +33,6 @@ type Request struct {
 	State, Action int
 	Count         int64
 	Seed          uint64
-}
-
-// A Tally answers a [Request]. Its counts are positive and add up to the
-// request's. A successor may appear more than once, with different rewards.
-type Tally []Outcome
-
-// An Outcome is a group of draws that have one successor.
-type Outcome struct {
-	Next  int
-	Count int64
-	// Reward is the mean reward of the group, and Variance the mean squared
-	// distance from it: zero where every draw earned the same.
-	Reward, Variance float64
-}
-
-// Moments returns the number of draws, and the sum and the sum of squares of
-// their rewards less centre. A centre in the reward range keeps the digits that
-// a variance needs.
-func (t Tally) Moments(centre float64) (count int64, sum, squares float64) {
-	for _, o := range t {
-		n, x := float64(o.Count), o.Reward-centre
-		count, sum, squares = count+o.Count, sum+n*x, squares+n*(x*x+o.Variance)
-	}
-	return count, sum, squares
-}
-
-// check tells whether t can be the answer to a request for count draws.
-func (t Tally) check(count int64, states int, rewards mdp.Interval) error {
-	var total int64
-	for _, o := range t {
-		switch {
-		case o.Next < 0 || o.Next >= states:
-			return fmt.Errorf("the next state is %d; it must be from 0 to %d", o.Next, states-1)
-		case o.Count < 1:
-			return fmt.Errorf("an outcome has the count %d; it must be positive", o.Count)
-		case o.Count > count-total:
-			return fmt.Errorf("the counts add up to more than the %d draws asked for", count)
-		case !(o.Variance >= 0 && o.Variance <= math.MaxFloat64):
-			return fmt.Errorf("a variance is %v; it must be finite and not negative", o.Variance)
-		}
-		if err := checkReward(o.Reward, rewards); err != nil {
-			return err
-		}
-		// No rewards in the range vary more than those at its two ends.
-		most := (rewards.Upper - o.Reward) * (o.Reward - rewards.Lower)
-		if declared(rewards) && o.Variance > most+roundingOfMeans(rewards)*rewards.Width() {
-			return fmt.Errorf("rewards from %v to %v cannot have the mean %v and the variance %v; widen the range, or divide by the count and not by one less",
-				rewards.Lower, rewards.Upper, o.Reward, o.Variance)
-		}
-		total += o.Count
-	}
-	if total != count {
-		return fmt.Errorf("the counts add up to %d, but %d draws were asked for", total, count)
-	}
-	return nil
-}
-
-// roundingOfMeans is the error allowed in a mean of rewards from a range.
-func roundingOfMeans(rewards mdp.Interval) float64 {
-	return 1e-9 * max(-rewards.Lower, rewards.Upper)
 }
 
 // A Space is a model without its transitions. But for Expected, the fields are
