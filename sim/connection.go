@@ -128,11 +128,11 @@ func (c *connection) exchange(ctx context.Context, message, reply any) error {
 }
 
 func (c *connection) receive(ctx context.Context, reply any) error {
-	var late, drained <-chan time.Time
+	var due, late, drained <-chan time.Time
 	if c.timeout > 0 {
 		timer := time.NewTimer(c.timeout)
 		defer timer.Stop()
-		late = timer.C
+		due = timer.C
 	}
 	var exited <-chan struct{}
 	if c.child != nil {
@@ -149,6 +149,8 @@ func (c *connection) receive(ctx context.Context, reply any) error {
 			exited, drained = nil, time.After(moment)
 		case <-drained:
 			return c.child.farewell()
+		case <-due: // after Ctrl-Z, the reply may be waiting unread
+			late = time.After(moment)
 		case <-late:
 			return fmt.Errorf("%w within %v; end each line with a newline and flush it, or raise the reply timeout", ErrNoReply, c.timeout)
 		case <-ctx.Done():
@@ -176,6 +178,11 @@ func (c *connection) whyEnded() error {
 func (c *connection) fail(during string, err error) error {
 	if c.failure != nil {
 		return c.failure
+	}
+	select {
+	case <-c.closed: // whatever went wrong follows from that
+		err = errClosed
+	default:
 	}
 	if c.ctx.Err() != nil {
 		err = c.ctx.Err()

@@ -274,6 +274,17 @@ func TestNonsense(t *testing.T) {
 	wantError(t, ask(t.Context(), Program{Streams: append(one.Streams, other.Streams...)}), "different handshakes")
 }
 
+func TestSecondReplyIsNotTakenForTheNext(t *testing.T) {
+	_, p := newCanned(openHello, `{"state":1}`+"\n"+`{"state":2,"reward":0}`)
+	env := must(p.Env(t.Context()))
+	must(env.Reset(1))
+	for len(env.link.incoming) == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	_, _, err := env.Step(0)
+	wantError(t, err, "unasked")
+}
+
 func FuzzReplies(f *testing.F) {
 	for _, faults := range []map[string][]string{trajectoryFaults, batchFaults} {
 		for _, lines := range faults {

@@ -293,9 +293,12 @@ func launch[T interface{ Close() error }](ctx context.Context, p *programFlags, 
 		}
 		program.Command, program.Streams = "", []sim.Stream{{Replies: p.pipes[0], Requests: p.pipes[1]}}
 	}
-	if running, err = start(program, ctx); errors.Is(err, context.Canceled) {
+	switch running, err = start(program, ctx); {
+	case errors.Is(err, context.Canceled):
 		return running, fmt.Errorf("interrupted while starting the program: %w", err)
-	} else if err != nil {
+	case errors.Is(err, context.DeadlineExceeded):
+		return running, fmt.Errorf("the time ran out while starting the program: %w", err)
+	case err != nil:
 		return running, err
 	}
 	p.lock.Lock()
