@@ -9,10 +9,7 @@ package learn
 // It recommends the optimal policy of (P̂, r̂), without the bonus.
 //
 // The prior makes P̂ dense, so it is never stored: P̂ = C + leak·1ᵀ/n, where C holds
-// the counts and leak = 0.1/(N + 0.1). For a bias h of mean zero the second term
-// vanishes, which leaves a sparse system with two right-hand sides:
-//
-//	(I − C)·h = r − g·1,    so    h = x − g·y  and  g = Σx/Σy,    for (I − C)·[x y] = [r 1]
+// the counts and leak = 0.1/(N + 0.1).
 
 import (
 	"context"
@@ -39,7 +36,7 @@ type counts struct {
 	tallies []tally // by pair
 	gain    float64 // of the last evaluation
 	q       []float64
-	matrix  linalg.Matrix
+	chain   chain
 }
 
 // A tally is what has followed a pair.
@@ -92,13 +89,19 @@ func (c *counts) meanReward(t *tally) float64 {
 }
 
 func (c *counts) values(ctx context.Context) ([]float64, error) {
-	// Taking off the last gain keeps x small, and so h accurate.
+	// Taking off the last gain keeps the solves small, and so accurate.
 	q, logSteps := grown(c.q, c.pairs()), math.Log1p(float64(c.steps))
 	for pair := range q {
 		t := &c.tallies[pair]
 		q[pair] = c.meanReward(t) + c.bonus*math.Sqrt(logSteps/(t.visits+0.25)) - c.gain
 	}
-	h, rise := c.bias(ctx, q)
+	r := make([]float64, len(c.met))
+	for s, p := range c.met {
+		for pair := p.first; pair < p.end; pair++ {
+			r[s] += c.chance[pair] * q[pair]
+		}
+	}
+	h, rise := c.chain.evaluate(ctx, c.fillMatrix(), r)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -113,37 +116,9 @@ func (c *counts) values(ctx context.Context) ([]float64, error) {
 	return q, nil
 }
 
-// bias returns the bias and the gain of the walker's policy in P̂, for a reward
-// of the pairs.
-func (c *counts) bias(ctx context.Context, reward []float64) (h []float64, gain float64) {
-	const accuracy = 1e-8
-	n := len(c.met)
-	r := make([]float64, n)
-	for s, p := range c.met {
-		for pair := p.first; pair < p.end; pair++ {
-			r[s] += c.chance[pair] * reward[pair]
-		}
-	}
-	system := linalg.NewSystem(ctx, &c.matrix, c.fillMatrix(), 0)
-	// A solve that falls short of the accuracy is still the best estimate at hand.
-	h, _ = system.Solve(ctx, r, false, accuracy)
-	y, _ := system.Solve(ctx, slices.Repeat([]float64{1}, n), false, accuracy)
-	var sumX, sumY float64
-	for s := range h {
-		sumX, sumY = sumX+h[s], sumY+y[s]
-	}
-	if sumY > 0 {
-		gain = sumX / sumY
-	}
-	for s := range h {
-		h[s] -= gain * y[s]
-	}
-	return h, gain
-}
-
 // fillMatrix makes the matrix I − C of the walker's policy, and returns its graph.
 func (c *counts) fillMatrix() graph.Graph {
-	n, a := len(c.met), &c.matrix
+	n, a := len(c.met), &c.chain.matrix
 	*a = linalg.Matrix{
 		Start: append(a.Start[:0], 0), Lower: a.Lower[:0], Next: a.Next[:0], Rate: a.Rate[:0], Leak: a.Leak[:0],
 		Threads: par.Threads(c.threads),

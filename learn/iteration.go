@@ -43,7 +43,7 @@ func (r *run) iterate(ctx context.Context) error {
 			return w, nil
 		},
 		Evaluate: func(ctx context.Context, k int, w *walker, _ []float64) ([]float64, error) {
-			r.rounds = k
+			r.rounds, r.stepsBefore, r.earnedBefore = k, w.steps, w.earned
 			tau := max(shortestRound, c.beginRound())
 			if r.opt.Tau > 0 {
 				tau = r.opt.Tau

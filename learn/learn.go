@@ -47,6 +47,9 @@ type run struct {
 	rounds   int
 	checks   []int64
 	watching time.Duration
+	// The totals when the round began.
+	stepsBefore  int64
+	earnedBefore float64
 }
 
 // Run resets env and learns from one trajectory. If ctx ends, or the environment
@@ -57,7 +60,8 @@ func Run(ctx context.Context, env sim.Env, opt Options) (*Result, error) {
 	if env == nil {
 		return nil, errors.New("there is no environment; make one with package sim")
 	}
-	if err := opt.resolve(env.Info()); err != nil {
+	opt, err := opt.WithDefaults(env.Info())
+	if err != nil {
 		return nil, err
 	}
 	var stopped atomic.Bool

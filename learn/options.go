@@ -154,30 +154,31 @@ var defaultBeta = [...][3]float64{
 	LSTD:   {iterate.Softmax: 20, iterate.Greedy: 3, iterate.Mirror: 0.5},
 }
 
-// resolve checks the options, fills in the defaults, and clears what is not used.
-func (opt *Options) resolve(info sim.Info) error {
+// WithDefaults returns the options as [Run] uses them in an environment: checked,
+// with the defaults filled in and the unused settings cleared.
+func (opt Options) WithDefaults(info sim.Info) (Options, error) {
 	if err := opt.Validate(); err != nil {
-		return err
+		return opt, err
 	}
 	opt.RewardRange = cmp.Or(opt.RewardRange, info.RewardRange)
 	if width := opt.RewardRange.Width(); opt.RewardRange == (mdp.Interval{}) {
-		return errors.New("the range of the rewards is not declared; give the least and the greatest reward of a step")
+		return opt, errors.New("the range of the rewards is not declared; give the least and the greatest reward of a step")
 	} else if !(width == 0 || width >= 1e-300 && width <= math.MaxFloat64) {
-		return fmt.Errorf("the range of the rewards is %v; it must run upward, with a finite width of at least 1e-300", opt.RewardRange)
+		return opt, fmt.Errorf("the range of the rewards is %v; it must run upward, with a finite width of at least 1e-300", opt.RewardRange)
 	}
-	steps := float64(opt.Steps)
 	switch opt.Method {
 	case DifferentialQ:
 		opt.Explore = cmp.Or(opt.Explore, 0.5)
 		opt.Update, opt.Critic, opt.Beta, opt.Tau, opt.Lambda, opt.Bonus = 0, 0, 0, 0, nil, 0
-		return nil
+		return opt, nil
 	case Scheduled:
 		opt.Update, opt.Critic = iterate.Mirror, TD
-		opt.Tau = cmp.Or(opt.Tau, int64(math.Round(math.Cbrt(steps*steps))))
+		tau, _ := iterate.Schedule(opt.Steps, 0, 0) // its constants are not known beforehand
+		opt.Tau = cmp.Or(opt.Tau, tau)
 		opt.Beta = cmp.Or(opt.Beta, math.Sqrt(float64(opt.Tau)))
 	case Politex:
 		opt.Update, opt.Critic = iterate.Mirror, LSTD
-		opt.Tau = cmp.Or(opt.Tau, int64(math.Round(math.Sqrt(steps))))
+		opt.Tau = cmp.Or(opt.Tau, int64(math.Round(math.Sqrt(float64(opt.Steps)))))
 	}
 	opt.Beta = cmp.Or(opt.Beta, defaultBeta[opt.Critic][opt.Update])
 	opt.Lambda, opt.Bonus, opt.Explore = cmp.Or(opt.Lambda, new(0.5)), cmp.Or(opt.Bonus, 0.3), 0
@@ -187,5 +188,5 @@ func (opt *Options) resolve(info sim.Info) error {
 	if opt.Critic != Counts {
 		opt.Bonus = 0
 	}
-	return nil
+	return opt, nil
 }

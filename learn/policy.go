@@ -1,7 +1,6 @@
 package learn
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -105,38 +104,4 @@ func uniform(chance []float64) {
 	for a := range chance {
 		chance[a] = 1 / float64(len(chance))
 	}
-}
-
-// A View shows a run to a callback. It is valid until the callback returns.
-type View struct {
-	// Steps and Reward are the totals so far.
-	Steps  int64
-	Reward float64
-	// Round counts from 1. It is 0 for [DifferentialQ].
-	Round int
-
-	run *run
-	q   []float64
-}
-
-// Recommended returns the policy that the run would give if it ended here.
-func (v View) Recommended(ctx context.Context) (*Policy, error) { return v.run.policy(ctx) }
-
-// Followed returns the randomised policy of this round, for the model simulated.
-func (v View) Followed(m *mdp.Model) (mdp.Policy, error) {
-	probability, err := spread(m, v.run.places, func(at place, chance []float64) { copy(chance, v.run.chance[at.first:at.end]) }, uniform)
-	return mdp.Policy{Probability: probability}, err
-}
-
-// Values returns the critic's estimate for each choice of the model simulated, in
-// the sign and units of the rewards, and 0 in states not met. It is for OnRound.
-func (v View) Values(m *mdp.Model) ([]float64, error) {
-	if v.q == nil {
-		return nil, fmt.Errorf("there are action values only at the end of a round")
-	}
-	return spread(m, v.run.places, func(at place, values []float64) {
-		for a, q := range v.q[at.first:at.end] {
-			values[a] = q / v.run.scale
-		}
-	}, func([]float64) {})
 }

@@ -19,6 +19,9 @@ const MaxPairs = 1 << 26
 // bytesPerPair is about what the largest learner needs while it solves.
 const bytesPerPair = 256
 
+// ErrNoTable is wrapped by the error for states that are too many, or not numbered.
+var ErrNoTable = errors.New("a table cannot hold this system, so learn with features")
+
 var errStopped = errors.New("stopped")
 
 // A place is a state that has been met. States and pairs are numbered in the
@@ -105,10 +108,9 @@ func (w *walker) step(pair int32) (reward float64, err error) {
 
 // meet moves to a state that is not in the table.
 func (w *walker) meet(s sim.State) error {
-	const tooMany = "; a table cannot hold this system, so learn with features"
 	switch {
 	case s.ID == sim.Unnumbered:
-		return errors.New("the environment does not number its states" + tooMany)
+		return fmt.Errorf("the environment does not number its states; %w", ErrNoTable)
 	case s.ID < 0 || s.ID >= MaxPairs:
 		return fmt.Errorf("a state has the ID %d; number the states from 0, below %d", s.ID, MaxPairs)
 	case s.Actions < 1:
@@ -117,11 +119,11 @@ func (w *walker) meet(s sim.State) error {
 		before := w.places[s.ID]
 		return fmt.Errorf("state %d has %d actions, but had %d before; give different states different IDs", s.ID, s.Actions, before.end-before.first)
 	case s.Actions > MaxPairs-w.pairs():
-		return fmt.Errorf("there are more than %d pairs of a state and an action%s", MaxPairs, tooMany)
+		return fmt.Errorf("there are more than %d pairs of a state and an action; %w", MaxPairs, ErrNoTable)
 	}
 	pairs := w.pairs() + s.Actions
 	if pairs > cap(w.chance) && !memory.Fits(bytesPerPair*int64(pairs)) {
-		return fmt.Errorf("%d pairs of a state and an action do not fit in memory%s", pairs, tooMany)
+		return fmt.Errorf("%d pairs of a state and an action do not fit in memory; %w", pairs, ErrNoTable)
 	}
 	w.here = place{int32(len(w.met)), int32(w.pairs()), int32(pairs)}
 	w.places, w.met, w.chance = grown(w.places, s.ID+1), append(w.met, w.here), grown(w.chance, pairs)

@@ -1,0 +1,39 @@
+package learn_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/longrun-mdp/longrun/learn"
+	"github.com/longrun-mdp/longrun/solve"
+)
+
+func TestCurveOfTheUniformPolicy(t *testing.T) {
+	for name, sign := range map[string]float64{"reward": 1, "cost": -1} {
+		m := patience(name, sign, 0)
+		curve := learn.Curve{Judge: must(learn.NewJudge(t.Context(), m, solve.Options{}))}
+		r := must(learn.Run(t.Context(), envOf(m), curve.Watch(t.Context(), learn.Options{Steps: 5000, Beta: 1e-12})))
+		for _, p := range curve.Points {
+			if perStep := p.PseudoRegret / float64(p.Steps); !(math.Abs(perStep-(patienceOptimum-patienceUniform)) < 1e-5) {
+				t.Errorf("%s: the pseudo-regret is %v a step after %d steps", name, perStep, p.Steps)
+			}
+		}
+		last := curve.Points[len(curve.Points)-1]
+		if !(last.Gap < 1e-5 && last.Reward == r.Reward/5000 && math.Abs(last.Regret-(5000*patienceOptimum-sign*r.Reward)) < 0.01) {
+			t.Errorf("%s: the last point is %+v", name, last)
+		}
+	}
+}
+
+func TestQuantilesInterpolateOverTheCommonPoints(t *testing.T) {
+	curves := []*learn.Curve{
+		{Points: []learn.Point{{Steps: 10, Gap: 8}, {Steps: 20}}},
+		{Points: []learn.Point{{Steps: 10, Gap: 1}}},
+		{Points: []learn.Point{{Steps: 10, Gap: 2}}},
+	}
+	for level, want := range map[float64]float64{0: 1, 0.25: 1.5, 0.5: 2, 0.75: 5, 1: 8} {
+		if got := learn.Quantile(curves, level); len(got) != 1 || got[0].Gap != want {
+			t.Errorf("level %v: %v, want a gap of %v", level, got, want)
+		}
+	}
+}
