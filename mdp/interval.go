@@ -20,6 +20,15 @@ func (i Interval) Mid() float64 {
 	return min(max(i.Lower/2+i.Upper/2, i.Lower), i.Upper)
 }
 
+// Estimate returns one number for the interval: zero if it contains zero, so that
+// rounding noise is not shown as a gain, and else the midpoint.
+func (i Interval) Estimate() float64 {
+	if i.Contains(0) {
+		return 0
+	}
+	return i.Mid()
+}
+
 // Contains reports whether x lies in the interval.
 func (i Interval) Contains(x float64) bool { return i.Lower <= x && x <= i.Upper }
 

@@ -59,7 +59,7 @@ func (b Bounds) Uniform() bool {
 // encloses both the optimum and what Policy earns.
 type Result struct {
 	Status Status
-	// Gain is the midpoint of Interval: the long-run average reward or, with a
+	// Gain is Interval.Estimate(): the long-run average reward or, with a
 	// discount, the value.
 	Gain float64
 	Bounds
@@ -84,7 +84,7 @@ type Evaluation struct {
 	// Status is Optimal when all intervals reached the tolerance. It does not
 	// say that the policy is optimal: see Gap.
 	Status Status
-	// Gain is the midpoint of Interval, which encloses what the policy earns.
+	// Gain is Interval.Estimate(), and Interval encloses what the policy earns.
 	Gain float64
 	Bounds
 	// Reward is the name of the reward, and Minimized its direction.

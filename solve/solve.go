@@ -102,7 +102,7 @@ func optimize(ctx context.Context, p *check.Problem, opt Options) *Result {
 			result.states[s] = i.Negated()
 		}
 	}
-	result.Gain = result.Interval.Mid()
+	result.Gain = result.Interval.Estimate()
 	return result
 }
 

@@ -205,7 +205,7 @@ func (p *problem) meaning(reward string, b solve.Bounds) string {
 func (p *problem) columns(b solve.Bounds, more ...format.Column) []format.Column {
 	values := make([]float64, p.model.States())
 	for s := range values {
-		values[s] = b.From(s).Mid()
+		values[s] = b.From(s).Estimate()
 	}
 	return append([]format.Column{{Name: p.quantity(), Values: values}}, withValues(more)...)
 }

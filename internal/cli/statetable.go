@@ -48,7 +48,7 @@ func (p *problem) stateTable(out *page, states []int, policy mdp.Policy, b solve
 		}
 		cells = append(cells, describeDecision(m, policy, s))
 		if varies {
-			cells = append(cells, numberText(b.From(s).Mid()))
+			cells = append(cells, numberText(b.From(s).Estimate()))
 		}
 		for _, c := range columns {
 			cells = append(cells, numberText(c.Values[s]))

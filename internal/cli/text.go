@@ -20,7 +20,7 @@ func midpoint(i mdp.Interval) float64 {
 	if math.IsInf(i.Lower, 0) || math.IsInf(i.Upper, 0) {
 		return math.NaN()
 	}
-	return i.Mid()
+	return i.Estimate()
 }
 
 // pointText rounds the midpoint no further than keeps it in the interval.

@@ -16,7 +16,7 @@ type evaluator struct {
 	method  Method
 	matrix  linalg.Matrix
 	packed  []int32 // the policy in matrix
-	fastest float64 // the largest rate at which the policy leaves a state
+	fastest float64 // the largest rate at which any policy so far leaves a state
 	x       []float64
 	// shift is σ as a share of fastest; drag is the span of the residuals that
 	// it left in the last solve.
@@ -45,7 +45,7 @@ func (s *Search) evaluate(ctx context.Context, allowed float64) {
 	before := s.Work
 	if s.stale {
 		a.Threads = s.Threads
-		s.fastest = repack(a, p, s.Policy, s.packed) + (1 - p.Discount)
+		s.fastest = max(s.fastest, repack(a, p, s.Policy, s.packed)+(1-p.Discount))
 		s.packed = append(s.packed[:0], s.Policy...)
 		s.x = linalg.Resize(s.x, len(s.h))
 		s.Work += 3 * a.Work()

@@ -17,7 +17,7 @@ func Pack(a *linalg.Matrix, p *check.Problem, policy []int32) (fastest float64) 
 
 // repack is Pack for a matrix that holds the policy old, unless that is nil. Rows
 // that stay are moved within the matrix, which is far quicker than fetching them
-// from all over the model.
+// from all over the model. The rate returned is of the new rows only.
 func repack(a *linalg.Matrix, p *check.Problem, policy, old []int32) (fastest float64) {
 	n := p.States()
 	a.Start, a.Lower = linalg.Resize(a.Start, n+1), linalg.Resize(a.Lower, n)
@@ -43,9 +43,7 @@ func repack(a *linalg.Matrix, p *check.Problem, policy, old []int32) (fastest fl
 		for s := lo; s < hi; s++ {
 			if fresh(s) {
 				fillRow(a, p, s, p.Choice(s, int(policy[s])))
-			}
-			if total := a.Leaving(s); total > fastest {
-				fastest = total
+				fastest = max(fastest, a.Leaving(s))
 			}
 		}
 		return fastest

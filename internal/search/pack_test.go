@@ -24,7 +24,9 @@ func TestRepackingEqualsPackingAfresh(t *testing.T) {
 				policy[s] = int32(rng.IntN(m.Actions(s)))
 			}
 			var fresh linalg.Matrix
-			if Pack(&fresh, p, policy) != repack(&kept, p, policy, old) || !slices.Equal(fresh.Start, kept.Start) ||
+			Pack(&fresh, p, policy)
+			repack(&kept, p, policy, old)
+			if !slices.Equal(fresh.Start, kept.Start) ||
 				!slices.Equal(fresh.Lower, kept.Lower) || !slices.Equal(fresh.Next, kept.Next) || !slices.Equal(fresh.Rate, kept.Rate) {
 				t.Fatalf("trial %d: got %+v, want %+v", trial, kept, fresh)
 			}
