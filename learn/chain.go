@@ -61,7 +61,7 @@ func (c *chain) evaluate(ctx context.Context, g graph.Graph, r []float64) (bias 
 
 // refine starts from the last bias, and gives up if z does not come cheaply.
 func (c *chain) refine(ctx context.Context, r []float64) (z []float64, ok bool) {
-	const attempts, mostProducts = 2, 100
+	const attempts, mostProducts = 3, 80
 	a := &c.matrix
 	apply := func(out, z []float64) {
 		a.Mul(out, z)
@@ -83,7 +83,10 @@ func (c *chain) refine(ctx context.Context, r []float64) (z []float64, ok bool) 
 		if ok = largest <= accuracy; ok || attempt == attempts {
 			return z, ok
 		}
-		c.krylov.Solve(ctx, linalg.Operator{Apply: apply, Precondition: c.preconditioner.Solve}, z, residual, accuracy/largest/4, mostProducts)
+		want := accuracy / largest / 4
+		if reached, _ := c.krylov.Solve(ctx, linalg.Operator{Apply: apply, Precondition: c.preconditioner.Solve}, z, residual, want, mostProducts); !(reached <= want) {
+			return nil, false
+		}
 	}
 }
 
