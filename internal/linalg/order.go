@@ -61,14 +61,15 @@ type dissector struct {
 // peel orders the states of degree two or less, joining the two neighbours of
 // each, and returns what is left apart from the hubs.
 func (d *dissector) peel(neighbours graph.Lists, n int) (core *subgraph, hubs []int32) {
-	gone := make([]bool, n)
+	gone, edges := make([]bool, n), 0
 	for s := range n {
+		edges += len(neighbours.At(s))
 		if float64(len(neighbours.At(s))) > 64+16*math.Sqrt(float64(n)) {
 			gone[s], hubs = true, append(hubs, int32(s))
 		}
 	}
 	// The live neighbours of s are the first degree[s] of its list.
-	whole := subgraph{state: make([]int32, n), start: make([]int, n+1)}
+	whole := subgraph{make([]int32, n), make([]int, n+1), make([]int32, 0, edges)}
 	degree, seenBy := make([]int32, n), graph.Filled(n, graph.None)
 	for s := range int32(n) {
 		for _, t := range neighbours.At(int(s)) {
@@ -105,7 +106,7 @@ func (d *dissector) peel(neighbours graph.Lists, n int) (core *subgraph, hubs []
 			}
 		}
 	}
-	kept := whole.state[:0:0]
+	kept := make([]int32, 0, n-len(d.states))
 	for s := range int32(n) {
 		if seenBy[s] = graph.None; !gone[s] {
 			seenBy[s], kept = int32(len(kept)), append(kept, s)

@@ -66,7 +66,7 @@ func LooksThin(ctx context.Context, g graph.Graph, maxWork float64) bool {
 		count[d+1]++
 	}
 	widest := float64(slices.Max(count[1:]))
-	return 8*widest*widest*widest <= maxWork
+	return 16*widest*widest*widest <= maxWork
 }
 
 // Analyze plans the factorisation for a graph. It returns nil if that would take
