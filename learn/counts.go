@@ -6,7 +6,6 @@ package learn
 //	P̂ = (count + 0.1/n)/(N + 0.1)      r̂ = the pair's mean reward, or all steps' if N = 0
 //
 // and evaluates the policy exactly with the reward r̂ + bonus·√(ln(t+1)/(N + 1/4)).
-// It recommends the optimal policy of (P̂, r̂), without the bonus.
 //
 // The prior makes P̂ dense, so it is never stored: P̂ = C + leak·1ᵀ/n, where C holds
 // the counts and leak = 0.1/(N + 0.1).
@@ -20,7 +19,6 @@ import (
 	"github.com/longrun-mdp/longrun/internal/linalg"
 	"github.com/longrun-mdp/longrun/internal/par"
 	"github.com/longrun-mdp/longrun/mdp"
-	"github.com/longrun-mdp/longrun/solve"
 )
 
 // prior is the number of imagined visits of each pair.
@@ -153,50 +151,4 @@ func (c *counts) fillMatrix() graph.Graph {
 		eachOwnRow[s+1] = int64(s + 1)
 	}
 	return graph.Graph{Rows: &mdp.Rows{StateStart: eachOwnRow, RowStart: a.Start, Next: a.Next, Weight: a.Rate}}
-}
-
-func (c *counts) recommend(ctx context.Context) ([]int32, error) {
-	if c.forgets {
-		return c.greedy(c.chance), nil
-	}
-	m, err := c.model()
-	if err != nil {
-		return nil, err
-	}
-	best, err := solve.Optimize(ctx, m, solve.Options{Threads: c.threads})
-	if err != nil {
-		return nil, err
-	}
-	return best.Policy.Action[:len(c.met)], nil
-}
-
-// model returns (P̂, r̂) with the prior as one more state, a hub that leads to
-// every other. The hub lasts half a step, which is taken off the pairs that lead
-// there, so that every policy has exactly its gain in P̂.
-func (c *counts) model() (*mdp.Model, error) {
-	c.tallies = grown(c.tallies, c.pairs())
-	hub := int32(len(c.met))
-	d := mdp.Data{Time: mdp.SemiMarkov, Rows: mdp.Rows{StateStart: []int64{0}, RowStart: []int64{0}}}
-	var rewards []float64
-	endChoice := func(reward, duration float64) {
-		d.RowStart, d.Duration, rewards = append(d.RowStart, int64(len(d.Next))), append(d.Duration, duration), append(rewards, reward)
-	}
-	for _, p := range c.met {
-		for pair := p.first; pair < p.end; pair++ {
-			t := &c.tallies[pair]
-			share := 1 / (t.visits + prior)
-			for _, count := range t.count {
-				d.Weight = append(d.Weight, share*count)
-			}
-			d.Next, d.Weight = append(append(d.Next, t.next...), hub), append(d.Weight, share*prior)
-			endChoice(c.meanReward(t), 1-share*prior/2)
-		}
-		d.StateStart = append(d.StateStart, int64(p.end))
-	}
-	for s := range hub {
-		d.Next, d.Weight = append(d.Next, s), append(d.Weight, 1/float64(hub))
-	}
-	endChoice(0, 0.5)
-	d.StateStart, d.Rewards = append(d.StateStart, int64(len(rewards))), []mdp.Reward{{Name: "reward", Choice: rewards}}
-	return mdp.New(d)
 }

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -84,9 +85,19 @@ func TestHubStandsForThePrior(t *testing.T) {
 		c := shortWalk(t, seed)
 		actions, err := c.recommend(t.Context())
 		require(t, err)
-		e, err := solve.Evaluate(t.Context(), withDensePrior(t, c, 0), mdp.Policy{Action: actions}, solve.Options{})
+		dense := withDensePrior(t, c, 0).Data()
+		for _, p := range c.met {
+			for pair := p.first; pair < p.end; pair++ {
+				if c.tallies[pair].visits == 0 && slices.ContainsFunc(c.tallies[p.first:p.end], func(t tally) bool { return t.visits > 0 }) {
+					dense.Rewards[0].Choice[pair] = -1000
+				}
+			}
+		}
+		amongTried, err := mdp.New(dense)
 		require(t, err)
-		sparse, err := c.model()
+		e, err := solve.Evaluate(t.Context(), amongTried, mdp.Policy{Action: actions}, solve.Options{})
+		require(t, err)
+		sparse, _, err := c.model()
 		require(t, err)
 		best, err := solve.Optimize(t.Context(), sparse, solve.Options{})
 		require(t, err)
