@@ -44,8 +44,11 @@ type CertifyOptions struct {
 	// run goes on from it, and its samples count towards the budget. It must be from
 	// the same simulator, Identity, Seed and Delta; the other options may change.
 	Checkpoint string
-	// Identity tells apart simulators that have the same states and actions.
+	// Identity tells apart simulators that declare the same states, actions and rewards.
 	Identity string
+	// SameSimulator accepts a checkpoint with another Identity. The guarantee then
+	// rests on the caller's word that every choice has the law that it had.
+	SameSimulator bool
 }
 
 // A Certificate is the result of [Certify]. Its Interval is never nil, and all its

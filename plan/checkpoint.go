@@ -34,8 +34,13 @@ const (
 	savingShare = 10
 )
 
+// ErrOtherIdentity is wrapped by the error for a checkpoint that only
+// [CertifyOptions.SameSimulator] would let in.
+var ErrOtherIdentity = errors.New("it is from another simulator, or this one has changed; name another file to start afresh")
+
 type savedRun struct {
 	Simulator string  `json:"simulator"`
+	Identity  string  `json:"identity"`
 	Seed      uint64  `json:"seed,string"`
 	Delta     float64 `json:"delta"`
 	standing
@@ -58,7 +63,7 @@ type checkpoint struct {
 // fingerprint sums up all that a simulator declares.
 func (c *certifier) fingerprint() string {
 	space, sum := c.counts.space, sha256.New()
-	fmt.Fprintf(sum, "%q %v %v %v %v %q %q %v", c.Identity, [2]float64{c.scale.rewards.Lower, c.scale.rewards.Upper}, c.scale.minimize,
+	fmt.Fprintf(sum, "%v %v %v %v %q %q %v", [2]float64{c.scale.rewards.Lower, c.scale.rewards.Upper}, c.scale.minimize,
 		space.StateStart, space.Expected, space.StateNames, space.ActionNames, space.ActionOf)
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
@@ -117,6 +122,8 @@ func (c *certifier) restore(text []byte, simulator string) error {
 	case err != nil:
 	case saved.Simulator != simulator:
 		return errors.New("it is from another simulator, reward, reward range or direction; use the same, or " + wayOut)
+	case saved.Identity != c.Identity && !c.SameSimulator:
+		return ErrOtherIdentity
 	case saved.Seed != c.Seed:
 		return fmt.Errorf("it was made with the seed %d; use the same, or %s", saved.Seed, wayOut)
 	case saved.Delta != c.Delta:
@@ -233,7 +240,7 @@ func (c *Counts) addSaved(all []savedOutcome) error {
 }
 
 func (c *certifier) encode(simulator string) ([]byte, error) {
-	saved := savedRun{Simulator: simulator, Seed: c.Seed, Delta: c.Delta, standing: c.before, Counts: c.counts.saved()}
+	saved := savedRun{Simulator: simulator, Identity: c.Identity, Seed: c.Seed, Delta: c.Delta, standing: c.before, Counts: c.counts.saved()}
 	if saved.Trial != nil {
 		saved.Fresh = saved.Trial.fresh.saved()
 	}

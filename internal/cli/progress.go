@@ -25,6 +25,7 @@ const (
 type progress struct {
 	doing          string
 	latest         atomic.Pointer[solve.Progress]
+	detail         atomic.Pointer[string]
 	stopped, ended chan struct{}
 }
 
@@ -40,6 +41,9 @@ func (a *app) startProgress(ctx context.Context, doing string) *progress {
 }
 
 func (p *progress) update(latest solve.Progress) { p.latest.Store(&latest) }
+
+// describe shows a command's own account of where it stands.
+func (p *progress) describe(detail string) { p.detail.Store(&detail) }
 
 // stop clears the line.
 func (p *progress) stop() {
@@ -76,6 +80,9 @@ func (p *progress) text(elapsed time.Duration, stopping bool) string {
 		return text + "finishing; Ctrl-C again quits at once"
 	}
 	text += printable(p.doing)
+	if detail := p.detail.Load(); detail != nil {
+		text += "  " + *detail
+	}
 	if latest := p.latest.Load(); latest != nil {
 		text += fmt.Sprintf("  %s +/- %.1e  round %d  %s",
 			numberText(latest.Estimate.Mid()), latest.Estimate.Width()/2, latest.Rounds, latest.Method)

@@ -1,0 +1,203 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/longrun-mdp/longrun/format"
+	"github.com/longrun-mdp/longrun/plan"
+	"github.com/longrun-mdp/longrun/sim"
+)
+
+// planMethods adds each method's own flags, and returns the methods.
+func planMethods(cmd *cobra.Command) []planMethod {
+	return slices.Concat(
+		[]planMethod{certifiedMethod(cmd)},
+	)
+}
+
+// A planMethod is one value of plan's --method.
+type planMethod struct {
+	name string
+	// flags names the flags that it takes and some other method does not.
+	flags []string
+	// prepare, if not nil, checks the command line before the model is loaded.
+	prepare func(p *planning, cmd *cobra.Command) error
+	// run may return an answer with its error. The answer is then delivered first.
+	run func(ctx context.Context, p *planning) (*planAnswer, error)
+}
+
+// A planning is the plan command's line, and then its run.
+type planning struct {
+	app     *app
+	system  system
+	options plan.Options
+	method  string
+	timeout time.Duration
+	out     string
+	json    bool
+	// inputs lists further files that no output may overwrite.
+	inputs []string
+
+	// Filled before a method runs.
+	simulator sim.Simulator
+	seconds   secondsJSON
+}
+
+func planCommand(a *app) *cobra.Command {
+	p := &planning{app: a}
+	cmd := &cobra.Command{
+		Use:   "plan MODEL | --sim 'CMD'",
+		Short: "Find a policy from a simulator, and prove how good it is",
+		Long: `Find a policy from a simulator that can be started in any state. The default
+method samples until an interval at most --eps wide holds both the optimal gain
+and that of its policy, with probability 1 - delta. After --budget, --timeout or
+Ctrl-C it gives the best policy so far and a wider interval that is still true.
+The other methods spend their budget, and prove nothing.
+
+` + modelHelp,
+		Example: `  longrun plan builtin:riverswim --eps 0.01 --out policy.csv
+  longrun plan --sim 'python3 examples/inventory.py' --workers 2 --checkpoint inventory.counts
+  longrun plan examples/machine.csv --policy examples/machine-policy.csv`,
+		Args: p.system.operands,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&p.method, "method", "certified", "")
+	flags.Float64Var(&p.options.Epsilon, "eps", 0, "accuracy `E`, in reward units (default: 1% of the reward range)")
+	flags.Float64Var(&p.options.Delta, "delta", plan.DefaultDelta, "chance `D` allowed that the interval is false")
+	flags.Var((*stepCount)(&p.options.Budget), "budget", "take at most `N` samples, such as 5000 or 1e6 (default: by method; 1e9 for certified)")
+	methods := planMethods(cmd)
+	flags.Lookup("method").Usage = "use method `M`: "+methodNames(methods)
+	flags.DurationVar(&p.timeout, "timeout", 0, "stop with the best answer so far after a `TIME` such as 30s or 5m")
+	flags.StringVarP(&p.out, "out", "o", "", "write the policy to `FILE` (.csv, .tsv, .npz, or - for standard output)")
+	addJSONFlag(cmd, &p.json)
+	p.system.addFlags(cmd, simFlag)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		method, err := p.prepare(cmd, args, methods)
+		if err != nil {
+			return err
+		}
+		defer p.system.close()
+		return p.run(cmd.Context(), method)
+	}
+	return cmd
+}
+
+func methodNames(methods []planMethod) string {
+	var names []string
+	for _, m := range methods {
+		names = append(names, m.name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (p *planning) checkFlags(given func(string) bool) error {
+	switch o := p.options; {
+	case given("eps") && !(o.Epsilon > 0 && o.Epsilon <= math.MaxFloat64):
+		return usagef("--eps is %v; it must be positive and finite", o.Epsilon)
+	case !(o.Delta > 0 && o.Delta < 1):
+		return usagef("--delta is %v; it must be above 0 and below 1", o.Delta)
+	case given("budget") && o.Budget == 0:
+		return usagef("--budget is 0; it must be at least 1")
+	case p.timeout < 0:
+		return usagef("--timeout is %v; it must not be negative", p.timeout)
+	case p.json && p.out == standardStream:
+		return usagef("--json and --out - both write to standard output; give --out a file")
+	case given("out") && p.out == "":
+		return usagef("--out is empty; give it a file, or - for standard output")
+	}
+	return nil
+}
+
+func (p *planning) prepare(cmd *cobra.Command, args []string, methods []planMethod) (method planMethod, err error) {
+	at := slices.IndexFunc(methods, func(m planMethod) bool { return m.name == p.method })
+	if at < 0 {
+		return method, usagef("--method is %q; it must be one of %s", p.method, methodNames(methods))
+	}
+	method = methods[at]
+	for _, other := range methods {
+		for _, flag := range other.flags {
+			if cmd.Flags().Changed(flag) && !slices.Contains(method.flags, flag) {
+				takers := slices.DeleteFunc(slices.Clone(methods), func(m planMethod) bool { return !slices.Contains(m.flags, flag) })
+				return method, usagef("--%s does not apply to the method %s; it needs --method %s", flag, method.name, strings.ReplaceAll(methodNames(takers), ", ", " or "))
+			}
+		}
+	}
+	if err := p.checkFlags(cmd.Flags().Changed); err != nil {
+		return method, err
+	}
+	if err := p.system.prepare(p.app, cmd, args); err != nil {
+		return method, err
+	}
+	p.options.Seed, p.options.Threads = p.system.source.seed, p.system.source.threads
+	if method.prepare != nil {
+		if err := method.prepare(p, cmd); err != nil {
+			return method, err
+		}
+	}
+	return method, p.system.checkOutput(p.out, p.inputs...)
+}
+
+func (p *planning) run(ctx context.Context, method planMethod) (err error) {
+	loading := time.Now()
+	if err := p.system.load(ctx); err != nil {
+		return err
+	}
+	if p.simulator, err = p.system.simulator(ctx); err != nil {
+		return err
+	}
+	if p.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, p.app.began.Add(p.timeout))
+		defer cancel()
+	}
+	line := p.app.startProgress(ctx, "sampling")
+	if line != nil {
+		p.options.Progress = func(latest plan.Progress) { line.describe(describeSampling(latest)) }
+	}
+	began := time.Now()
+	an, err := method.run(ctx, p)
+	p.seconds = secondsJSON{Load: began.Sub(loading).Seconds(), Solve: time.Since(began).Seconds()}
+	line.stop()
+	if errors.Is(err, plan.ErrNoRewardRange) {
+		err = fmt.Errorf("%w with --reward-range LO,HI", err)
+	}
+	if an == nil {
+		return err
+	}
+	for _, note := range an.notes {
+		p.app.note("%s", note)
+	}
+	if err := errors.Join(err, p.deliver(an)); err != nil || an.Status.Finished() {
+		return err
+	}
+	return stoppedPlanning{an}
+}
+
+func describeSampling(latest plan.Progress) string {
+	text := fmt.Sprintf("%.3g samples", float64(latest.Samples))
+	if i := latest.Interval; i != nil {
+		text = fmt.Sprintf("%s +/- %.1e  %s", numberText(i.Mid()), i.Width()/2, text)
+	}
+	return text
+}
+
+// deliver saves before it prints, and prints even if saving fails.
+func (p *planning) deliver(an *planAnswer) error {
+	if p.out == standardStream {
+		return p.app.printData(func(w io.Writer) error { return format.WritePolicy(w, an.Model, an.Policy) })
+	}
+	var saving error
+	if p.out != "" {
+		saving = format.WritePolicyFile(p.out, an.Model, an.Policy)
+	}
+	return errors.Join(saving, p.app.print(p.json, func() any { return p.answerJSON(an) }, func(out *page) { p.describe(out, an) }))
+}
