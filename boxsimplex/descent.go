@@ -58,6 +58,8 @@ type Stage struct {
 	X, Y []float64
 	// Seed determines the draws of rows. Give each stage its own.
 	Seed uint64
+	// Progress, if not nil, is called every thousand steps or so.
+	Progress func()
 }
 
 // An Average sums up a stage.
@@ -111,11 +113,14 @@ func Descend(ctx context.Context, s Sampler, stage Stage) (Average, error) {
 	if err != nil {
 		return Average{}, err
 	}
-	const stepsBetweenChecks = 256
+	const stepsBetweenChecks, stepsBetweenReports = 8, 1024 // a sampler may be slow
 	gain := stage.RowStep * float64(len(d.y.rows))
 	for err == nil && d.clock < stage.Steps {
 		if d.clock%stepsBetweenChecks == 0 && ctx.Err() != nil {
 			return d.average(stage.Baseline), ctx.Err()
+		}
+		if d.clock%stepsBetweenReports == 0 && stage.Progress != nil {
+			stage.Progress()
 		}
 		err = d.step(gain, stage.Baseline)
 	}
