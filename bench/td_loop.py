@@ -18,7 +18,7 @@ from itertools import accumulate
 from pathlib import Path
 
 SERVERS, RELEASE, PAYS = 10, 0.06, (1, 2, 4, 8)
-BETA, GAIN_RATE = 5, 0.125
+BETA, GAIN_RATE = 5, 0.05
 DECAY = [0.5**i for i in range(10)]
 
 

@@ -30,7 +30,7 @@ func (l *differentialQ) follow(steps int64) error {
 		d := reward - l.gain + slices.Max(l.q[l.here.first:l.here.end]) - l.q[pair]
 		alpha := l.sizes[pair].visit()
 		l.q[pair] += alpha * d
-		l.gain += gainRate * alpha * d
+		l.gain += alpha * d / 8
 	}
 	return nil
 }

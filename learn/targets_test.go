@@ -85,6 +85,7 @@ func TestStepsToOnePercent(t *testing.T) {
 		{"td", learn.Options{Critic: learn.TD}},
 		{"lstd", learn.Options{Critic: learn.LSTD}},
 		{"differential-q", learn.Options{Method: learn.DifferentialQ}},
+		{"differential-q, explore 1", learn.Options{Method: learn.DifferentialQ, Explore: 1}},
 	}
 	for _, task := range tasks {
 		t.Run(task.name, func(t *testing.T) {

@@ -4,7 +4,7 @@ package learn
 //
 //	d = r − r̄ + Q(x′) − Q(x)
 //	Q(y) += α(y)·λ^i·d     for the pair y of i steps ago, while λ^i ≥ 1/1000
-//	r̄   += α(x)·d/8
+//	r̄   += α(x)·d/20
 //
 // with α(x) = (1 + visits of x)^−0.7. Under one policy, Q tends to that policy's
 // action values up to a constant. Q, r̄ and the visits carry over from round to
@@ -15,11 +15,7 @@ import (
 	"math"
 )
 
-const (
-	smallestTrace = 1e-3
-	// gainRate is the step size of r̄ as a share of that of Q.
-	gainRate = 0.125
-)
+const smallestTrace = 1e-3
 
 // A stepSize is (1 + visits)^−0.7. A power costs more than a whole step, so it
 // is taken afresh only when the visits have grown by a 64th.
@@ -109,7 +105,7 @@ func (t *td) follow(steps int64) error {
 			y := trace[(now-i)&mask]
 			q[y.pair] += y.alpha * weight * d
 		}
-		t.gain += gainRate * alpha * d
+		t.gain += alpha * d * 0.05
 	}
 	return nil
 }

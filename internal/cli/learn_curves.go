@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -106,12 +107,13 @@ func (s spread) cells(number func(float64) string) []string {
 	return cells
 }
 
-func (s spread) fields() map[string]any {
-	fields := map[string]any{"method": s.method, "quantity": s.quantity, "steps": s.steps, "runs": s.runs}
+// MarshalJSON has the columns of the curves as fields.
+func (s spread) MarshalJSON() ([]byte, error) {
+	text := fmt.Appendf(nil, `{"method":%q,"quantity":%q,"steps":%d,"runs":%d`, s.method, s.quantity, s.steps, s.runs)
 	for i, q := range quantileLevels {
-		fields[q.name] = figure(s.values[i])
+		text = appendNumber(fmt.Appendf(text, ",%q:", q.name), s.values[i])
 	}
-	return fields
+	return append(text, '}'), nil
 }
 
 func (o *outcome) writeCurves(out io.Writer) error {

@@ -50,12 +50,17 @@ func (l *lesson) run(ctx context.Context) error {
 		}
 		return errors.New("stopped before the first step, so there is no policy")
 	}
+	if err := o.list(); err != nil {
+		return errors.Join(o.failure, err)
+	}
 	// Save before measuring, which may take long, and print even if saving fails.
-	faults := []error{o.failure, o.list(), o.saveFiles(), o.measure(ctx), o.print()}
+	saving := o.saveFiles()
+	o.measure(ctx)
+	faults := []error{o.failure, saving, o.print()}
 	if fault := o.lead.auditFault; fault != nil && !isStop(fault) {
 		l.system.app.note("the audit is incomplete: %v", fault)
 	}
-	if o.failure != nil && isFile(l.out) && faults[2] == nil {
+	if o.failure != nil && isFile(l.out) && saving == nil {
 		faults = append(faults, fmt.Errorf("the policy after %d steps is in %s", o.lead.steps, l.out))
 	}
 	if err := errors.Join(faults...); err != nil || o.stop == nil {
@@ -115,9 +120,9 @@ func (o *outcome) saveFiles() (err error) {
 }
 
 // measure proves the policy's gain in the model, or estimates it in the program.
-func (o *outcome) measure(ctx context.Context) error {
+func (o *outcome) measure(ctx context.Context) {
 	if o.out == standardStream || o.curves == standardStream {
-		return nil // nothing would show it
+		return // nothing would show it
 	}
 	defer o.system.app.startProgress(ctx, "measuring the policy").stop()
 	defer func(began time.Time) { o.measuring = time.Since(began) }(time.Now())
@@ -125,13 +130,11 @@ func (o *outcome) measure(ctx context.Context) error {
 	if o.system.model != nil {
 		how = o.certify
 	}
-	if err := how(ctx); !isStop(err) {
-		return err
-	}
-	if o.stop == nil {
+	if err := how(ctx); isStop(err) {
 		o.stop = ctx.Err()
+	} else if err != nil {
+		o.failure = errors.Join(o.failure, fmt.Errorf("while measuring the learned policy: %w", err))
 	}
-	return nil
 }
 
 func (o *outcome) certify(ctx context.Context) (err error) {
@@ -166,10 +169,6 @@ func (o *outcome) simulate(ctx context.Context) error {
 	estimate, err := sim.EstimateGain(ctx, o.lead.env, act, o.estimateSteps, ^o.lead.seed)
 	if estimate.Steps >= sim.FewestEstimateSteps {
 		o.estimate = &estimate
-	}
-	if err != nil && !isStop(err) {
-		o.failure = err
-		return fmt.Errorf("while running the learned policy: %w", err)
 	}
 	return err
 }

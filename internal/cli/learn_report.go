@@ -153,17 +153,17 @@ type learnedJSON struct {
 	Estimate  *approximateJSON `json:"estimate"`
 	Minimized bool             `json:"minimized"`
 	*sizeJSON
-	Method         string           `json:"method"`
-	Settings       settingsJSON     `json:"settings"`
-	Seed           uint64           `json:"seed"`
-	Steps          int64            `json:"steps"`
-	Rounds         int              `json:"rounds"`
-	StatesMet      int              `json:"states_met,omitempty"`
-	Earned         figure           `json:"earned"`
-	StepsPerSecond figure           `json:"steps_per_second"`
-	Seconds        secondsJSON      `json:"seconds"`
-	Quantiles      []map[string]any `json:"quantiles,omitempty"`
-	Audit          *auditJSON       `json:"audit,omitempty"`
+	Method         string       `json:"method"`
+	Settings       settingsJSON `json:"settings"`
+	Seed           uint64       `json:"seed"`
+	Steps          int64        `json:"steps"`
+	Rounds         int          `json:"rounds"`
+	StatesMet      int          `json:"states_met,omitempty"`
+	Earned         figure       `json:"earned"`
+	StepsPerSecond figure       `json:"steps_per_second"`
+	Seconds        secondsJSON  `json:"seconds"`
+	Quantiles      []spread     `json:"quantiles,omitempty"`
+	Audit          *auditJSON   `json:"audit,omitempty"`
 }
 
 func (o *outcome) fields() any {
@@ -171,7 +171,7 @@ func (o *outcome) fields() any {
 	j := learnedJSON{
 		Status: o.status(), Gain: figure(math.NaN()), Minimized: t.env.Info().Minimize,
 		Method: t.options.Method.String(), Settings: t.settings(), Seed: t.seed, Steps: t.steps, Rounds: t.rounds,
-		Earned: figure(t.earned()), StepsPerSecond: figure(t.stepsPerSecond()), Audit: auditFields(t.auditReport()),
+		Earned: figure(t.earned()), StepsPerSecond: figure(t.stepsPerSecond()), Quantiles: o.summary(), Audit: auditFields(t.auditReport()),
 		Seconds: secondsJSON{o.system.loading.Seconds(), (o.learning + o.measuring).Seconds()},
 	}
 	if t.table != nil {
@@ -187,9 +187,6 @@ func (o *outcome) fields() any {
 	}
 	if e := o.estimate; e != nil {
 		j.Gain, j.Estimate = figure(e.Gain), &approximateJSON{true, sim.EstimateConfidence, e.Steps, e.Correlated, outward(e.Interval)}
-	}
-	for _, s := range o.summary() {
-		j.Quantiles = append(j.Quantiles, s.fields())
 	}
 	return j
 }
