@@ -18,6 +18,8 @@ const (
 	leastStep   = 0.004
 	// mostGrowth limits a choice's samples in a round, as its visits may change.
 	mostGrowth = 3
+	// All samples together grow by a share between these, by the distance from the goal.
+	leastGrowth, farGrowth = 0.002, 0.5
 	// Every choice has at least this share of the average number of samples.
 	floorShare = 0.02
 )
@@ -43,7 +45,9 @@ func (c *certifier) allocate(ends [2]settled, width float64) []int64 {
 	for _, end := range ends {
 		for choice, often := range end.visits {
 			if often > 0 {
-				share := often * end.prospects[choice].narrowing(have[choice])
+				// A choice that has only ever led to the top has no width yet, but may.
+				p := end.prospects[choice]
+				share := often * max(p.narrowing(have[choice]), min(p.from.radius, 1)*width)
 				shares[choice], total = shares[choice]+share, total+share
 			}
 		}
@@ -55,13 +59,12 @@ func (c *certifier) allocate(ends [2]settled, width float64) []int64 {
 	for _, t := range wanted {
 		sum += t
 	}
-	grows := false
+	// Far from the goal the extreme chains hide in one neglected corner after another.
+	// Even samples mend all corners at once, and keep the rounds few.
+	growth := min(max((width/c.accuracy-1)/100, leastGrowth), farGrowth)
+	even := max((1+growth)*float64(c.counts.total)-sum, 0) / float64(len(wanted))
 	for choice, t := range wanted {
-		wanted[choice] = max(t, floorShare*sum/float64(len(wanted)))
-		grows = grows || t > have[choice]
-	}
-	for choice := 0; !grows && choice < len(have); choice++ {
-		wanted[choice] = 2 * have[choice]
+		wanted[choice] = max(t+even, floorShare*sum/float64(len(wanted)))
 	}
 	return c.withinBudget(wanted)
 }

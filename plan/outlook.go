@@ -185,7 +185,7 @@ func (o *outlook) settle(ctx context.Context, h []float64, tolerance float64) *v
 	best, spare := new(view), new(view)
 	o.look(best, h)
 	latest, solver := best, chainSolver{threads: o.threads}
-	for pass := 1; pass < mostPasses && latest.bound-slices.Min(latest.residual) > tolerance; pass++ {
+	for pass := 1; pass < mostPasses && spanOf(latest.residual) > tolerance; pass++ {
 		step := solver.correction(ctx, o.chain(latest), latest.residual)
 		if ctx.Err() != nil || step == nil {
 			break
@@ -205,7 +205,7 @@ func (o *outlook) settle(ctx context.Context, h []float64, tolerance float64) *v
 		o.look(spare, step)
 		if latest = spare; math.IsNaN(latest.bound) {
 			break
-		} else if latest.bound <= best.bound {
+		} else if latest.bound <= best.bound || spanOf(latest.residual) <= tolerance {
 			best, spare = spare, best
 		}
 	}

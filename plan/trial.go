@@ -16,13 +16,14 @@ package plan
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 const (
-	// A trial opens when the upper end is this many ε above the samples' average,
+	// A trial opens when bets on the pilot itself would leave a width of this many ε,
 	// or when the budget has only so many times the pilot left.
-	openingWidth  = 3.5
-	widestOpening = 0.15
+	openingWidth  = 5.0
+	widestOpening = 0.25
 	budgetOpening = 16
 	// A trial that has taken this many times its plan gives way to a new one.
 	trialPatience = 2.5
@@ -87,24 +88,18 @@ func (t *trial) evidence(o *outlook, counts *Counts, level float64) []evidence {
 	return all
 }
 
-// openTrial returns trial number k, or nil if it is too early.
+// openTrial returns trial number k, or nil if it is too early or too late.
 func (c *certifier) openTrial(ctx context.Context, ends [2]settled, k int) *trial {
-	upper, total := ends[upperEnd], float64(c.counts.total)
-	near := upper.width() <= min(openingWidth*c.accuracy, widestOpening)
-	for _, n := range c.counts.samples {
-		if n < firstSamples {
-			return nil
-		}
-	}
-	room := float64(c.Budget)/total - 1
-	if room < 1 || !near && room > budgetOpening {
+	total := float64(c.counts.total)
+	room, opening := float64(c.Budget)/total-1, min(openingWidth*c.accuracy, widestOpening)
+	early := room > budgetOpening
+	if slices.Min(c.counts.samples) < firstSamples || room < 1 || early && ends[upperEnd].width() > opening {
 		return nil
 	}
-	t := &trial{Accuracy: c.accuracy, Weight: c.stateWeights(ends[:1]), fresh: NewCounts(c.counts.space, c.counts.info)}
+	t := &trial{Accuracy: c.accuracy, Weight: c.stateWeights(ends[:]), fresh: NewCounts(c.counts.space, c.counts.info)}
 	// Forecast the end of the trial as the pilot's frequencies, with more samples.
 	growth := 1.0
-	for range 3 {
-		width := 0.0
+	for pass := range 3 {
 		for e := range ends {
 			o := *ends[e].outlook
 			o.balls, o.bets = t.evidence(&o, c.counts, trialLevel(c.Delta, k)), nil
@@ -112,9 +107,12 @@ func (c *certifier) openTrial(ctx context.Context, ends [2]settled, k int) *tria
 				o.balls[choice].radius /= growth
 			}
 			ends[e] = c.settle(ctx, &o, ends[e].h, 0)
-			width += ends[e].width()
+		}
+		if pass == 0 && early && ends[upperEnd].bound+ends[lowerEnd].bound-1 > opening {
+			return nil
 		}
 		t.Weight, t.Until = c.stateWeights(ends[:]), total*(1+trialPatience*growth)
+		width := ends[upperEnd].width() + ends[lowerEnd].width()
 		growth = min(max(growth*math.Pow(width/c.accuracy, 2), 1), room)
 	}
 	t.Chance = ends[lowerEnd].view.chance
