@@ -76,6 +76,9 @@ type MixingReport struct {
 	// BiasSpan is for the same policy as Policy, and OptimalBiasSpan for the optimal
 	// one. They are in the reward's units, and NaN if not computed accurately.
 	BiasSpan, OptimalBiasSpan float64
+	// OneOptimalGain is true if the model is weakly communicating, so that the optimal
+	// gain is the same from every state.
+	OneOptimalGain bool
 }
 
 // MeasureMixing gives the mixing time, stationary ratio and bias span of a policy
@@ -107,7 +110,16 @@ func MeasureMixing(ctx context.Context, m *mdp.Model, opt MixingOptions) (*Mixin
 	if measured.Action != nil {
 		worst.include(report.Policy)
 	}
-	worst.run(optimal.Action)
+	ends, err := graph.FindEndComponents(ctx, &m.Rows)
+	if err != nil {
+		return nil, err
+	}
+	if report.OneOptimalGain = ends.Count == 1; report.OneOptimalGain {
+		worst.run(optimal.Action)
+	} else {
+		several := infinite(fmt.Sprintf("multichain, with %d end components", ends.Count))
+		worst.include(Mixing{several, several})
+	}
 	report.Worst, report.Examined = worst.worst, worst.examined
 	ceiling := commonMassBound(&m.Rows)
 	for _, time := range []*Extent{&report.Policy.Time, &report.Worst.Time} {

@@ -5,7 +5,6 @@ package solve
 // bounds; one periodic or multichain policy settles the matter either way.
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -52,10 +51,6 @@ func (w *worstSearch) examine(policy []int32) (score float64) {
 }
 
 func (w *worstSearch) run(optimal []int32) {
-	if ends, err := graph.FindEndComponents(w.ctx, &w.m.Rows); err == nil && ends.Count > 1 {
-		several := infinite(fmt.Sprintf("multichain, with %d end components", ends.Count))
-		w.include(Mixing{several, several})
-	}
 	if w.finished() {
 		return
 	}

@@ -15,18 +15,27 @@ import (
 func inspectCommand(a *app) *cobra.Command {
 	var src source
 	var asJSON bool
+	var study mixingStudy
 	cmd := &cobra.Command{
 		Use:   "inspect MODEL",
 		Short: "Describe a model's size, rewards and structure",
 		Long: `Check a model and describe it: sizes, kind of time, start, rewards, variables,
 end components, whether it is communicating, and its periodicity.
 
+For a small model, or with --mixing, also give the mixing time, stationary ratio
+and bias span. With --eps, work out the samples that each theorem asks for.
+
 ` + modelHelp,
 		Example: `  longrun inspect examples/fishery.csv
+  longrun inspect builtin:riverswim --eps 0.01
+  longrun inspect examples/machine.csv --policy examples/machine-policy.csv
   longrun inspect builtin:seasonal --set periods=12 --json`,
 		Args: operands("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
+			if err := study.prepare(cmd); err != nil {
+				return err
+			}
 			if err := src.prepare(a, cmd, args[0]); err != nil {
 				return err
 			}
@@ -41,9 +50,17 @@ end components, whether it is communicating, and its periodicity.
 				return err
 			}
 			found := newInspection(m, structure)
-			return a.print(asJSON, func() any { return found }, func(out *page) { found.describe(out, m) })
+			if err := study.run(ctx, a, m, src.options); err != nil {
+				return err
+			}
+			found.Mixing, found.Complexity = study.mixingJSON(), study.complexityJSON()
+			return a.print(asJSON, func() any { return found }, func(out *page) {
+				found.describe(out, m)
+				study.describe(out)
+			})
 		},
 	}
+	study.addFlags(cmd)
 	addJSONFlag(cmd, &asJSON)
 	src.addFlags(cmd)
 	return cmd
@@ -64,6 +81,8 @@ type inspection struct {
 	WeaklyCommunicating bool        `json:"weakly_communicating"`
 	Periods             []int       `json:"periods"`
 	Deterministic       bool        `json:"deterministic"`
+	Mixing              any         `json:"mixing"`
+	Complexity          any         `json:"complexity,omitempty"`
 }
 
 // A span is the range of a named column.
