@@ -59,7 +59,7 @@ func (e *BudgetError) Error() string {
 	const samplesPerSecond, secondsPerYear = 1e7, 365.25 * 24 * 3600
 	wait := ""
 	if years := e.Needed / samplesPerSecond / secondsPerYear; years >= 1 {
-		wait = fmt.Sprintf(" (%.2g years at ten million a second)", years)
+		wait = fmt.Sprintf(" (%.3g years at ten million a second)", years)
 	}
 	return fmt.Sprintf("the theorem asks for %.3g samples%s and the budget is %d, so none was taken", e.Needed, wait, e.Budget)
 }

@@ -24,13 +24,15 @@ import (
 const (
 	// In one stage, a value may move this share of the span, and a price this share
 	// of itself plus one.
-	valueReach, priceReach = 0.2, 0.5
+	valueReach, priceReach = 0.3, 0.5
 	// A step is this share of scale/√(Σ gradient²).
 	valueStep, priceStep = 0.3, 0.3
 	// No state counts as visited less than this share of the average.
 	leastVisits = 0.01
 	// A span below this, of the reward range, is not believed.
 	leastSpan = 0.1
+	// Scattering distorts the shares, so the stages that make the answer get less.
+	finalScatter = 0.3
 )
 
 func (g *smdGame) runPractical(ctx context.Context, opt SMDOptions, costOfStep float64) (boxsimplex.Average, error) {
@@ -47,16 +49,20 @@ func (g *smdGame) runPractical(ctx context.Context, opt SMDOptions, costOfStep f
 	answer := boxsimplex.Average{Y: make([]float64, rows)}
 	pooled := 0.0
 	for k, length := range boxsimplex.Schedule(steps, rows) {
-		g.scatter = max(0, min(math.Sqrt(float64(rows)/float64(length))/max(span, 1), 0.5)-g.stop)
+		final, scatter := 2*(answer.Steps+length) > steps, min(math.Sqrt(float64(rows)/float64(length))/max(span, 1), 0.5)
+		if final {
+			scatter *= finalScatter
+		}
+		g.scatter = max(0, scatter-g.stop)
 		stage := last.Restart(length, g.boxAround(last, span, length), scramble(opt.Seed)+uint64(k))
 		var err error
 		if last, err = g.descend(ctx, stage, opt.Options); last.Y == nil {
 			return last, err
 		}
 		answer.Steps += last.Steps
-		if 2*answer.Steps > steps || err != nil {
+		if final || err != nil {
 			weight := float64(last.Steps)
-			if pooled == 0 && err != nil { // stopped in the first half: the last stage counts too
+			if pooled == 0 && err != nil { // stopped with little to show, so the stage before counts too
 				pooled = float64(length)
 				copy(answer.Y, stage.Y)
 			}

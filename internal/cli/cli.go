@@ -18,6 +18,8 @@ const (
 	exitFailure = 1
 	exitUsage   = 2
 	exitStopped = 3
+	// exitInfeasible is for constraints that are proved impossible to meet.
+	exitInfeasible = 4
 )
 
 // An app is what all commands of one run share.
@@ -52,6 +54,9 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage
 	}
+	if _, ok := errors.AsType[infeasibleError](err); ok {
+		return exitInfeasible
+	}
 	return exitFailure
 }
 
@@ -64,7 +69,8 @@ Markov decision process, and proves how good it is.
 ` + modelHelp + `
 
 Exit status: 0 done; 1 bad input or failure; 2 wrong usage; 3 stopped early,
-with the best policy so far and a wider interval that is still true.`,
+with the best policy so far and a wider interval that is still true; 4 no policy
+meets the constraints.`,
 		Example: `  longrun solve examples/machine.csv --out policy.csv
   longrun evaluate examples/machine.csv --policy policy.csv
   longrun solve builtin:tandem --set cap=100,load=0.8 --json`,
@@ -93,6 +99,9 @@ func version() string {
 
 // A usageError is a fault in the command line that shows without the model.
 type usageError struct{ error }
+
+// An infeasibleError says that no policy meets the constraints.
+type infeasibleError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 

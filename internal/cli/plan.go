@@ -21,6 +21,7 @@ import (
 func planMethods(cmd *cobra.Command) []planMethod {
 	return slices.Concat(
 		[]planMethod{certifiedMethod(cmd)},
+		uncertifiedMethods(cmd),
 	)
 }
 
@@ -118,6 +119,7 @@ func (p *planning) checkFlags(given func(string) bool) error {
 }
 
 func (p *planning) prepare(cmd *cobra.Command, args []string, methods []planMethod) (method planMethod, err error) {
+	p.method = impliedMethod(cmd.Flags().Changed, p.method)
 	at := slices.IndexFunc(methods, func(m planMethod) bool { return m.name == p.method })
 	if at < 0 {
 		return method, usagef("--method is %q; it must be one of %s", p.method, methodNames(methods))
