@@ -9,29 +9,41 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/longrun-mdp/longrun/format"
+	"github.com/longrun-mdp/longrun/learn/linear"
 	"github.com/longrun-mdp/longrun/mdp"
 	"github.com/longrun-mdp/longrun/solve"
 )
 
 func evaluateCommand(a *app) *cobra.Command {
 	p := &problem{app: a}
+	simulated := &simulation{problem: p}
 	var policyPath string
 	cmd := &cobra.Command{
-		Use:   "evaluate MODEL --policy FILE",
+		Use:   "evaluate MODEL | --env 'CMD' --policy FILE",
 		Short: "Measure a given policy, and its gap to the optimum",
 		Long: `Give a policy's gain, its gap to the optimum and what it earns of every reward,
 each as a proved interval; and each state's bias and long-run frequency.
 
 A policy is what solve --out writes: a table with the columns state, action and,
-if it is randomised, probability.
+if it is randomised, probability. It may also be a linear policy from learn.
+
+With --env and --steps the policy is run in a program. That proves nothing: it
+gives an estimate of the gain, with an approximate interval.
 
 ` + modelHelp,
 		Example: `  longrun evaluate examples/machine.csv --policy examples/machine-policy.csv
-  longrun evaluate builtin:access --policy policy.csv --out frequencies.csv`,
-		Args: operands("MODEL"),
+  longrun evaluate builtin:access --policy policy.csv --out frequencies.csv
+  longrun evaluate --env 'python3 examples/inventory.py' --policy policy.json --steps 1e5`,
+		Args: simulated.program.operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if policyPath == "" || policyPath == standardStream {
 				return usagef("--policy must name the file of a policy; 'longrun solve MODEL --out FILE' writes one")
+			}
+			if err := simulated.checkFlags(cmd); err != nil {
+				return err
+			}
+			if simulated.program.given() {
+				return simulated.run(cmd, policyPath)
 			}
 			if err := p.prepare(cmd, args[0], policyPath); err != nil {
 				return err
@@ -45,6 +57,7 @@ if it is randomised, probability.
 	}
 	cmd.Flags().StringVar(&policyPath, "policy", "", "read the policy from `FILE` (required)")
 	p.addFlags(cmd, "write every state's gain, bias and frequency to `FILE`, or - for standard output")
+	simulated.addFlags(cmd)
 	return cmd
 }
 
@@ -53,7 +66,7 @@ func runEvaluate(ctx context.Context, p *problem, policyPath string) error {
 		return err
 	}
 	policy, err := abandonable(ctx, "reading "+policyPath, func() (mdp.Policy, error) {
-		return format.ReadPolicyFile(policyPath, p.model, p.source.options)
+		return readPolicy(ctx, p, policyPath)
 	})
 	if err != nil {
 		return err
@@ -88,6 +101,22 @@ func runEvaluate(ctx context.Context, p *problem, policyPath string) error {
 			p.mentionRest(out, which, len(shown))
 		},
 	})
+}
+
+// readPolicy reads a table, or tabulates a linear policy on the model.
+func readPolicy(ctx context.Context, p *problem, path string) (mdp.Policy, error) {
+	if !linear.IsPolicyFile(path) {
+		return format.ReadPolicyFile(path, p.model, p.source.options)
+	}
+	learned, err := linear.ReadFile(path)
+	if err != nil {
+		return mdp.Policy{}, err
+	}
+	policy, err := learned.Tabulate(ctx, p.model)
+	if err != nil {
+		return mdp.Policy{}, fmt.Errorf("%s does not fit %s: %w", path, p.source.title(), err)
+	}
+	return policy, nil
 }
 
 func describeEvaluation(out *page, p *problem, e *solve.Evaluation) {

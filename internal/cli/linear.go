@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"path/filepath"
 	"strings"
@@ -72,10 +71,7 @@ func (l *linearFlags) prepare(cmd *cobra.Command, shared learn.Options, out stri
 	case learn.Politex:
 		o.RoundSteps = cmp.Or(o.RoundSteps, int64(math.Round(math.Sqrt(float64(o.Steps)))))
 	default:
-		if changed("update") {
-			o.Update = shared.Update
-		}
-		if shared.Critic == learn.TD {
+		if o.Update = shared.Update; shared.Critic == learn.TD {
 			o.Critic = linear.TD
 		}
 	}
@@ -86,11 +82,6 @@ func (l *linearFlags) prepare(cmd *cobra.Command, shared learn.Options, out stri
 		return usageError{err}
 	}
 	return nil
-}
-
-// describe names the learner, as in "mirror over lstd, 89 features: poly:2".
-func (l *linearFlags) describe(r linear.Result) string {
-	return fmt.Sprintf("%v over %v, %s: %v", l.options.Update, l.options.Critic, count(r.Features, "feature"), l.options.Features)
 }
 
 // follow records a round in a curve. All seeds' rounds end at the same steps.

@@ -32,6 +32,9 @@ func unit(v sim.Variable, x float64) float64 {
 	return x - v.Range.Lower
 }
 
+// nearness is 1 at a variable's lower end, and falls towards 0 away from it.
+func nearness(v sim.Variable, x float64) float64 { return 1 / (1 + math.Abs(x-v.Range.Lower)) }
+
 // identity is a constant and the variables as they are.
 func identity(variables []sim.Variable) (basis, error) {
 	return basis{1 + len(variables), func(x []float64, out *Vector) {
@@ -42,8 +45,8 @@ func identity(variables []sim.Variable) (basis, error) {
 	}}, nil
 }
 
-// polynomials is all monomials up to a total degree, lowest degree first.
-func polynomials(variables []sim.Variable, degree int) (basis, error) {
+// polynomials is all monomials in the coordinates up to a total degree, lowest degree first.
+func polynomials(variables []sim.Variable, degree int, coordinate func(sim.Variable, float64) float64) (basis, error) {
 	size := 1.0
 	for d := 1; d <= degree; d++ {
 		size = size * float64(len(variables)+d) / float64(d)
@@ -63,7 +66,7 @@ func polynomials(variables []sim.Variable, degree int) (basis, error) {
 		first := len(out.entries)
 		out.entries = append(out.entries, entry{0, 1})
 		for i, m := range all[1:] {
-			value := out.entries[first+m.parent].value * unit(variables[m.variable], x[m.variable])
+			value := out.entries[first+m.parent].value * coordinate(variables[m.variable], x[m.variable])
 			out.entries = append(out.entries, entry{i + 1, value})
 		}
 		written := out.entries[first:]

@@ -18,7 +18,7 @@ const (
 	// MaxLSTDFeatures is the most that [LSTD] takes, as it keeps a square matrix.
 	MaxLSTDFeatures = 2048
 	// AutoFeatures is what the recipe "auto" and the zero [Features] stand for.
-	AutoFeatures = "poly:2+levels:2*poly:1/poly:1+levels:2"
+	AutoFeatures = "poly:3+levels:2*poly:1/near:1+poly:1"
 
 	longestRecipe = 200
 	highestDegree = 10
@@ -52,6 +52,7 @@ func OwnFeatures(own Own) Features { return Features{own: &own} }
 // ParseFeatures reads a recipe: "auto", or terms joined by + and crossed by *:
 //
 //	poly:D     all monomials of the variables up to total degree D
+//	near:D     the same in 1/(1 + x), with x measured from its lower end
 //	tiles:GxN  G shifted grids, each with N tiles along every variable
 //	levels:N   for each variable, indicators of its N lowest whole values
 //	variables  a constant and the variables themselves
@@ -113,6 +114,8 @@ func buildRecipe(recipe string, variables []sim.Variable) (basis, error) {
 	return buildTerm(recipe, variables)
 }
 
+var coordinates = map[string]func(sim.Variable, float64) float64{"poly": unit, "near": nearness}
+
 func buildTerm(term string, variables []sim.Variable) (basis, error) {
 	number := func(text string, least, most int) (int, bool) {
 		n, err := strconv.Atoi(text)
@@ -121,11 +124,11 @@ func buildTerm(term string, variables []sim.Variable) (basis, error) {
 	switch name, argument, _ := strings.Cut(term, ":"); {
 	case term == "variables":
 		return identity(variables)
-	case name == "poly":
+	case coordinates[name] != nil:
 		if degree, ok := number(argument, 0, highestDegree); ok {
-			return polynomials(variables, degree)
+			return polynomials(variables, degree, coordinates[name])
 		}
-		return basis{}, fmt.Errorf("%q needs a degree from 0 to %d, as in poly:2", term, highestDegree)
+		return basis{}, fmt.Errorf("%q needs a degree from 0 to %d, as in %s:2", term, highestDegree, name)
 	case name == "levels":
 		if count, ok := number(argument, 1, MaxFeatures); ok {
 			return levels(variables, count)
@@ -139,7 +142,7 @@ func buildTerm(term string, variables []sim.Variable) (basis, error) {
 		}
 		return basis{}, fmt.Errorf("%q needs numbers of grids and of tiles along a variable, each from 1 to %d, as in tiles:4x8", term, MaxFeatures)
 	}
-	return basis{}, fmt.Errorf("unknown features %q; use auto, or join poly:D, tiles:GxN, levels:N and variables with + and *", term)
+	return basis{}, fmt.Errorf("unknown features %q; use auto, or join poly:D, near:D, tiles:GxN, levels:N and variables with + and *", term)
 }
 
 // A featureMap is Features applied to one environment's variables and kinds.

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/longrun-mdp/longrun/internal/atomicfile"
 	"github.com/longrun-mdp/longrun/mdp"
@@ -69,9 +71,12 @@ func (p *Policy) Write(w io.Writer) error {
 // WriteFile saves the policy. The file appears complete or not at all.
 func (p *Policy) WriteFile(path string) error { return atomicfile.Write(path, p.Write) }
 
-// IsPolicyFile tells a saved linear policy from a table by its first character.
-// It leaves pipes and devices unread, and says no.
+// IsPolicyFile tells a saved linear policy from a table, by the extension .json
+// or else by its first character. It leaves pipes and devices unread.
 func IsPolicyFile(path string) bool {
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		return true
+	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
@@ -181,6 +186,8 @@ func (f *policyFile) featureMap(own []Own) (m *featureMap, err error) {
 		return nil, fmt.Errorf("its features %q are written in Go; load it from Go, and pass them to linear.Read", f.Features)
 	case f.Own:
 		features = OwnFeatures(own[i])
+	case strings.Contains(f.Features, "auto"):
+		return nil, errors.New(`"features" must write out the recipe, as the meaning of auto may change`)
 	default:
 		if features, err = ParseFeatures(f.Features); err != nil {
 			return nil, err

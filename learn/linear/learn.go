@@ -26,13 +26,20 @@ import (
 	"github.com/longrun-mdp/longrun/sim"
 )
 
-var K = map[string]float64{"t0": 1000, "pow": 0.5, "gs": 0.01, "ridge": 1, "first": 1000, "grow": 20, "lambda": 0.7, "mem": 0, "smem": 0.9, "mb": 1, "sb": 5, "gb": 5, "xi": 0, "step": 0.5, "keep": 1}
+// The defaults. The β of softmax and mirror is per spread of the action values.
+const (
+	softmaxBeta, mirrorBeta, greedyBeta = 2, 0.1, 3
+
+	lstdLambda, tdLambda = 0, 0.7
+	tdStepSize           = 0.5
+)
 
 // A Critic is a way to estimate action values.
 type Critic int
 
 const (
-	// LSTD solves for the fixed point of TD(λ) after each round.
+	// LSTD solves for the fixed point of TD(λ) after each round. It reuses all
+	// steps so far, except under the mirror update, whose sum is its memory.
 	LSTD Critic = iota
 	// TD approaches it step by step, in time proportional to the active features.
 	TD
@@ -49,8 +56,7 @@ func (c Critic) String() string {
 // ErrDiverged is wrapped by the error for values that grew beyond all reason.
 var ErrDiverged = errors.New("the value estimates diverged")
 
-// Options adjusts [Learn]. Only Steps is required; [iterate.Mirror] is the
-// update that learns best.
+// Options adjusts [Learn]. Only Steps is required.
 type Options struct {
 	Features Features
 	Critic   Critic
@@ -61,11 +67,12 @@ type Options struct {
 	// Beta is the update's β, for softmax and mirror per unit of reward. Zero
 	// chooses it in each round from the spread of the action values.
 	Beta float64
-	// Lambda, if not nil, is the trace's λ, at least 0 and below 1.
+	// Lambda, if not nil, is the trace's λ, at least 0 and below 1. The default is
+	// 0 for LSTD and 0.7 for TD.
 	Lambda *float64
 	// RoundSteps is the length τ of every round. Zero lets the rounds grow.
 	RoundSteps int64
-	// StepSize is the first step of TD. Zero means the default.
+	// StepSize is the first step of TD. Zero means 0.5.
 	StepSize float64
 	// Round, if not nil, is called after each round. An error ends the run.
 	Round func(Round) error
@@ -81,11 +88,11 @@ func (o Options) Validate() error {
 	case o.Critic != LSTD && o.Critic != TD:
 		return fmt.Errorf("unknown critic %d; use LSTD or TD", o.Critic)
 	case !finite(o.Beta) || o.Beta < 0:
-		return fmt.Errorf("β is %v; it must be positive and finite, or 0 for the default", o.Beta)
+		return fmt.Errorf("beta is %v; it must be positive and finite, or 0 for the default", o.Beta)
 	case o.Update == iterate.Greedy && o.Beta != 0 && o.Beta < 1:
-		return fmt.Errorf("β is %v; the greedy update needs at least 1", o.Beta)
+		return fmt.Errorf("beta is %v; the greedy update needs at least 1", o.Beta)
 	case o.Lambda != nil && !(*o.Lambda >= 0 && *o.Lambda < 1):
-		return fmt.Errorf("λ is %v; it must be at least 0 and below 1", *o.Lambda)
+		return fmt.Errorf("lambda is %v; it must be at least 0 and below 1", *o.Lambda)
 	case !finite(o.StepSize) || o.StepSize < 0:
 		return fmt.Errorf("the step size is %v; it must be positive and finite, or 0 for the default", o.StepSize)
 	}
@@ -153,7 +160,6 @@ type behaviour struct {
 	rule    iterate.Update // greedy or softmax
 	beta    float64
 	weights []float64
-	xi      float64
 }
 
 // weigh sets s.probability.
@@ -163,11 +169,8 @@ func (b behaviour) weigh(s *situation) error {
 		return nil
 	}
 	b.rule.Apply(s.probability, nil, s.scores(b.weights), b.beta)
-	for a := range s.probability {
-		s.probability[a] += b.xi * (1/float64(len(s.kind)) - s.probability[a])
-	}
 	if math.IsNaN(s.probability[0]) {
-		return fmt.Errorf("%w: the actions' scores overflow at the variables %v; use a smaller β", ErrDiverged, s.x)
+		return fmt.Errorf("%w: the actions' scores overflow at the variables %v; use a smaller beta", ErrDiverged, s.x)
 	}
 	return nil
 }
@@ -217,20 +220,19 @@ func newLearner(env sim.Env, opt Options) (l *learner, err error) {
 	if size := l.features.size(); opt.Critic == LSTD && size > MaxLSTDFeatures {
 		return nil, fmt.Errorf("there are %d features, and LSTD takes at most %d; use fewer, or the critic td", size, MaxLSTDFeatures)
 	}
-	lambda := K["lambda"]
+	lambda := float64(lstdLambda)
 	if opt.Lambda != nil {
 		lambda = *opt.Lambda
+	} else if opt.Critic == TD {
+		lambda = tdLambda
 	}
 	if l.trajectory, err = newTrajectory(env, l.features, lambda, opt.Seed); err != nil {
 		return nil, err
 	}
-	switch {
-	case opt.Critic == TD:
-		l.critic = newTD(l.meanSquare, cmp.Or(opt.StepSize, K["step"]))
-	case opt.Update == iterate.Mirror: // its sum of values is its memory
-		l.critic = newLSTD(l.meanSquare, lambda, K["mem"])
-	default:
-		l.critic = newLSTD(l.meanSquare, lambda, K["smem"])
+	if opt.Critic == TD {
+		l.critic = newTD(l.meanSquare, cmp.Or(opt.StepSize, tdStepSize))
+	} else {
+		l.critic = newLSTD(l.meanSquare, l.features.ofState.size, lambda, opt.Update != iterate.Mirror)
 	}
 	return l, nil
 }
@@ -243,23 +245,15 @@ func (l *learner) improve(_ context.Context, _ int, value values, previous behav
 func (l *learner) successor(previous behaviour, value values) behaviour {
 	v := value.theta[l.features.ofState.size:]
 	if l.Update != iterate.Mirror {
-		return behaviour{l.Update, value.beta, v, K["xi"]}
+		return behaviour{l.Update, value.beta, v}
 	}
 	sum := slices.Clone(previous.weights)
-	for i := range sum {
-		sum[i] *= K["keep"]
-	}
 	addMultiple(sum, v, value.beta)
-	return behaviour{iterate.Softmax, 1, sum, K["xi"]}
+	return behaviour{iterate.Softmax, 1, sum}
 }
 
 func (l *learner) evaluate(ctx context.Context, _ int, policy behaviour, _ values) (values, error) {
-	length, left := cmp.Or(l.RoundSteps, max(int64(K["first"]), l.steps/int64(K["grow"]))), l.Steps-l.steps
-	// A short last round would end the run on its noisiest estimate.
-	if left-length < length/2 {
-		length = left
-	}
-	if err := l.run(ctx, policy, length, l.critic); err != nil {
+	if err := l.run(ctx, policy, l.roundLength(), l.critic); err != nil {
 		return values{}, err
 	}
 	theta, err := l.critic.estimate(ctx)
@@ -270,7 +264,25 @@ func (l *learner) evaluate(ctx context.Context, _ int, policy behaviour, _ value
 		return values{}, err
 	}
 	spread, err := l.spread(theta[l.features.ofState.size:])
-	return values{theta, l.chooseBeta(spread)}, err
+	if err != nil {
+		return values{}, err
+	}
+	value := values{theta, l.chooseBeta(spread)}
+	if slices.ContainsFunc(l.successor(policy, value).weights, func(w float64) bool { return !finite(w) }) {
+		return values{}, fmt.Errorf("%w: the policy's weights overflow; use a smaller beta", ErrDiverged)
+	}
+	return value, nil
+}
+
+// roundLength is by default a twentieth of the steps so far, once that is enough.
+func (l *learner) roundLength() int64 {
+	const growth, shortest, usual = 20, 50, 1000
+	length := cmp.Or(l.RoundSteps, max(shortest, min(usual, l.Steps/growth), l.steps/growth))
+	// A short last round would end the run on its noisiest estimate.
+	if left := l.Steps - l.steps; left-length < length/2 {
+		return left
+	}
+	return length
 }
 
 // checkGrowth refuses a term of the values that dwarfs all the reward so far.
@@ -279,7 +291,7 @@ func (l *learner) checkGrowth(theta []float64) error {
 	limit := margin * l.largestReward * float64(l.steps)
 	for i, weight := range theta {
 		if term := math.Abs(weight) * math.Sqrt(l.meanSquare[i]); !finite(term) || term > limit {
-			return fmt.Errorf("%w within %d steps, reaching %.3g where no reward exceeds %.3g; use the critic lstd, a smaller step size or fewer features",
+			return fmt.Errorf("%w within %d steps, reaching %.3g where no reward exceeds %.3g; use fewer features or, with td, a smaller step size",
 				ErrDiverged, l.steps, term, l.largestReward)
 		}
 	}
@@ -292,14 +304,14 @@ func (l *learner) chooseBeta(spread float64) float64 {
 	case l.Beta != 0:
 		return l.Beta
 	case l.Update == iterate.Greedy:
-		return K["gb"]
+		return greedyBeta
 	case spread <= rounding*l.largestReward:
 		spread = cmp.Or(l.largestReward, 1)
 	}
 	if l.Update == iterate.Mirror {
-		return K["mb"] / spread
+		return mirrorBeta / spread
 	}
-	return K["sb"] / spread
+	return softmaxBeta / spread
 }
 
 func (l *learner) done(k int, policy behaviour, value values) (bool, error) {

@@ -6,27 +6,33 @@ package linear
 //
 // together with the same equation for the constant feature 1, which determines the
 // gain. Under a fixed policy θ tends to the limit of TD(λ). A feature's ridge is a
-// share of its mean square, so the features' units do not matter, and features
-// that repeat each other or never occur do no harm. The sums of earlier rounds
-// are kept, at a weight that falls with each round.
+// multiple of its mean square, so the features' units do not matter, and features
+// that repeat each other or never occur do no harm. If the sums of earlier rounds
+// are reused, θ is for a blend of the policies so far.
 
 import (
 	"context"
 	"math"
 )
 
+// The ridges count steps. Differences between actions are small beside the noise
+// of a step, so they need far more evidence.
+const stateRidge, actionRidge = 1, 100
+
 type lstd struct {
-	lambda, memory float64
-	meanSquare     []float64
+	lambda     float64
+	reuse      bool
+	meanSquare []float64
 	// columns[j] sums z·(x − x')[j]; then come those of the gain and of the
 	// rewards. The last entry of each belongs to the constant feature.
 	columns, work [][]float64
 	constantTrace float64
+	states        int // the features that are of states, which come first
 }
 
-func newLSTD(meanSquare []float64, lambda, memory float64) *lstd {
+func newLSTD(meanSquare []float64, states int, lambda float64, reuse bool) *lstd {
 	size := len(meanSquare)
-	return &lstd{lambda: lambda, memory: memory, meanSquare: meanSquare, columns: newMatrix(size+2, size+1), work: newMatrix(size+1, size+2)}
+	return &lstd{states: states, lambda: lambda, reuse: reuse, meanSquare: meanSquare, columns: newMatrix(size+2, size+1), work: newMatrix(size+1, size+2)}
 }
 
 func newMatrix(count, length int) [][]float64 {
@@ -74,7 +80,6 @@ func addMultiple(sum, x []float64, factor float64) {
 }
 
 func (c *lstd) estimate(ctx context.Context) ([]float64, error) {
-	ridge := K["ridge"]
 	size := len(c.meanSquare)
 	units := make([]float64, size+2)
 	for i := range units {
@@ -85,11 +90,17 @@ func (c *lstd) estimate(ctx context.Context) ([]float64, error) {
 	for j, column := range c.columns {
 		for i := range column {
 			c.work[i][j] = column[i] * units[i] * units[j]
-			column[i] *= c.memory
+		}
+		if !c.reuse {
+			clear(column)
 		}
 	}
 	for i := range size {
-		c.work[i][i] += ridge
+		if i < c.states {
+			c.work[i][i] += stateRidge
+		} else {
+			c.work[i][i] += actionRidge
+		}
 	}
 	theta, err := solveDense(ctx, c.work)
 	if err != nil {

@@ -15,15 +15,21 @@ import (
 	"math"
 )
 
+const (
+	// Both steps fall as the inverse root of time, counted in steadySteps.
+	steadySteps = 1000
+	gainStep    = 0.01
+)
+
 type td struct {
 	stepSize   float64
 	meanSquare []float64
 	theta      []float64
 	// lateness sums each change of θ times the steps of the round before it, which
 	// gives the average of θ without touching every weight at every step.
-	lateness                 []float64
-	gain, norms, rate, share float64
-	steps, inRound           int64
+	lateness           []float64
+	gain, norms, decay float64
+	steps, inRound     int64
 }
 
 func newTD(meanSquare []float64, stepSize float64) *td {
@@ -33,8 +39,7 @@ func newTD(meanSquare []float64, stepSize float64) *td {
 
 func (c *td) observe(t *transition) {
 	if c.steps%64 == 0 {
-		c.rate = c.stepSize * math.Pow(1+float64(c.steps)/K["t0"], -K["pow"])
-		c.share = K["gs"]
+		c.decay = 1 / math.Sqrt(1+float64(c.steps)/steadySteps)
 	}
 	c.steps++
 	var norm float64
@@ -42,10 +47,10 @@ func (c *td) observe(t *transition) {
 		norm += t.features.value[i] * t.features.value[i] / c.meanSquare[i]
 	}
 	c.norms += norm
-	c.gain += max(1/float64(c.steps), c.share*c.rate/c.stepSize) * (t.reward - c.gain)
+	c.gain += max(1/float64(c.steps), gainStep*c.decay) * (t.reward - c.gain)
 	if c.norms > 0 {
-		// The second limit tames a rare, huge x. It lapses as the rate falls.
-		step := min(c.rate*float64(c.steps)/c.norms, c.stepSize/norm)
+		// The second limit tames a rare, huge x. It lapses as the steps fall.
+		step := c.stepSize * min(c.decay*float64(c.steps)/c.norms, 1/norm)
 		step *= t.reward - c.gain - t.decrease.dot(c.theta)
 		for _, i := range t.trace.active {
 			change := step * t.trace.value[i] / c.meanSquare[i]
