@@ -48,6 +48,9 @@ type Log struct {
 	Unfinished int64
 	// Ignored names the columns that were not understood.
 	Ignored []string
+	// Lookalikes has a pair of states, and one of actions, if their names differ only
+	// as a slip of typing would make them. They are kept apart.
+	Lookalikes [][2]string
 }
 
 // ReadLogFile counts the transitions in a table, which may be compressed. It has

@@ -48,6 +48,21 @@ func (n *numbering) sort() {
 	}
 }
 
+// lookalikes compares the names as if they were the actions of one state.
+func (n *numbering) lookalikes() [][2]string {
+	if n.numeric {
+		return nil
+	}
+	d := mdp.Data{Rows: mdp.Rows{StateStart: []int64{0, int64(len(n.codes))}}}
+	for number, c := range n.codes {
+		d.ActionNames, d.ActionOf = append(d.ActionNames, n.name(c)), append(d.ActionOf, int32(number))
+	}
+	if first, second, found := lookalikeActions(&d, 0, 1); found {
+		return [][2]string{{d.ActionNames[first], d.ActionNames[second]}}
+	}
+	return nil
+}
+
 // A logAssembly gives numbers to what a logReader has counted.
 type logAssembly struct {
 	*logReader
@@ -71,6 +86,7 @@ func (r *logReader) assemble() (*Log, error) {
 		StateStart: d.StateStart, StateNames: d.StateNames, ActionNames: d.ActionNames, ActionOf: d.ActionOf,
 		Start: []mdp.Start{{State: int(a.stateOrder.of(r.moves[0].state)), Probability: 1}},
 	}
+	log.Lookalikes = append(a.stateOrder.lookalikes(), a.actionOrder.lookalikes()...)
 	log.Support, log.Tallies = a.support(log.Space.Choices()), make([]sim.Tally, log.Space.Choices())
 	for _, m := range r.moves {
 		choice, possible := a.choice(m.pair)

@@ -83,6 +83,12 @@ func TestLogColumns(t *testing.T) {
 	wantLog(t, "state,action,next_state,cost,count\n0,0,0,4,3\n0,0,0,0,1\n", LogOptions{}, "0 0: 0×4=3±3; ")
 }
 
+func TestLogPointsOutLookalikes(t *testing.T) {
+	if log := must(parseLog(cleanLog+"A,go.,0,a\n", LogOptions{})); fmt.Sprint(log.Lookalikes) != "[[a A] [go go.]]" {
+		t.Errorf("got %q", log.Lookalikes)
+	}
+}
+
 func TestLogActionsAndSupport(t *testing.T) {
 	wantLog(t, cleanLog+"b,go,0,c\n", LogOptions{LoggedActions: true},
 		"a go: b×2=2±0.25; b go: a×1=0±0 c×1=0±0; b wait: b×1=-1±0; c go:; c wait:; ")

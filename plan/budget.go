@@ -45,7 +45,7 @@ type ComplexityOptions struct {
 	// Epsilon and Delta are as in [Options].
 	Epsilon, Delta float64
 	// Discount, if not zero, adds the discounted problem, with the same accuracy for
-	// each step: Epsilon/(1−Discount) in all.
+	// each step: e = Epsilon/(1−Discount) in all.
 	Discount float64
 }
 
@@ -93,8 +93,8 @@ func Complexities(ctx context.Context, m *mdp.Model, mixing *solve.MixingReport,
 	if opt.Discount > 0 {
 		horizon := 1 / (1 - opt.Discount)
 		table.Rows = append(table.Rows,
-			Complexity{"discounted, upper and lower bound", "A / ((1-gamma) eps^2)", RateOnly, false, base * horizon, false},
-			Complexity{"discounted, mirror descent", "A / ((1-gamma)^2 eps^2)", RateOnly, false, base * horizon * horizon, false})
+			Complexity{"discounted, upper and lower bound", "A / ((1-gamma)^3 e^2)", RateOnly, false, base * horizon, false},
+			Complexity{"discounted, mirror descent", "A / ((1-gamma)^4 e^2)", RateOnly, false, base * horizon * horizon, false})
 	}
 	return table, nil
 }

@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -90,7 +91,7 @@ func Scaling(ctx context.Context, opt ScalingOptions) ([]ScalingLaw, error) {
 	var laws []ScalingLaw
 	for _, name := range opt.Methods {
 		method := scalingMethods[name]
-		points, err := opt.measure(ctx, grid, method)
+		points, err := opt.measure(ctx, grid, method, slices.Index(slices.Sorted(maps.Keys(scalingMethods)), name))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -139,7 +140,8 @@ func completeAxis(name string, values *[]float64, least, most float64, byDefault
 	return nil
 }
 
-func (o *ScalingOptions) measure(ctx context.Context, grid []*hardCase, method scalingMethod) ([]ScalingPoint, error) {
+// measure gives each method and each run its own stream of seeds.
+func (o *ScalingOptions) measure(ctx context.Context, grid []*hardCase, method scalingMethod, stream int) ([]ScalingPoint, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	samples := make([]int64, len(grid)*o.Runs)
@@ -147,7 +149,7 @@ func (o *ScalingOptions) measure(ctx context.Context, grid []*hardCase, method s
 		if ctx.Err() != nil {
 			return
 		}
-		c, seeds := grid[i/o.Runs], rand.New(rand.NewPCG(o.Seed, uint64(i)))
+		c, seeds := grid[i/o.Runs], rand.New(rand.NewPCG(o.Seed, uint64(stream)<<32|uint64(i)))
 		var err error
 		if samples[i], err = c.count(ctx, method, Options{Epsilon: c.Epsilon, Delta: o.Delta, Threads: 1}, seeds); err != nil {
 			fail(fmt.Errorf("eps %v, gamma %v: %w", c.Epsilon, c.Gamma, err))

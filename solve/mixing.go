@@ -102,7 +102,7 @@ func MeasureMixing(ctx context.Context, m *mdp.Model, opt MixingOptions) (*Mixin
 			return nil, err
 		}
 	}
-	meter := &mixingMeter{ctx: ctx, threads: par.Threads(opt.Threads), work: work}
+	meter := &mixingMeter{ctx: ctx, threads: par.Threads(opt.Threads), work: work, longest: commonMassBound(&m.Rows)}
 	report.BiasSpan, report.Policy = chain.biasSpan(), meter.measure(chain)
 
 	meter.work = work / 4
@@ -114,16 +114,18 @@ func MeasureMixing(ctx context.Context, m *mdp.Model, opt MixingOptions) (*Mixin
 	if err != nil {
 		return nil, err
 	}
-	if report.OneOptimalGain = ends.Count == 1; report.OneOptimalGain {
+	switch report.OneOptimalGain = ends.Count == 1; {
+	case m.Choices() == m.States():
+		worst.worst, worst.examined = report.Policy, 1
+	case report.OneOptimalGain:
 		worst.run(optimal.Action)
-	} else {
+	default:
 		several := infinite(fmt.Sprintf("multichain, with %d end components", ends.Count))
 		worst.include(Mixing{several, several})
 	}
 	report.Worst, report.Examined = worst.worst, worst.examined
-	ceiling := commonMassBound(&m.Rows)
 	for _, time := range []*Extent{&report.Policy.Time, &report.Worst.Time} {
-		time.Upper = max(time.Lower, min(time.Upper, ceiling))
+		time.Upper = max(time.Lower, min(time.Upper, meter.longest))
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -173,6 +175,8 @@ type mixingMeter struct {
 	ctx     context.Context
 	threads par.Threads
 	work    int64
+	// longest bounds the mixing time of every policy.
+	longest float64
 }
 
 func (x *mixingMeter) spend(work int64) bool {
@@ -266,7 +270,9 @@ func (x *mixingMeter) walk(c settledChain, steps float64) Extent {
 			law[i-len(starts)] = 1
 		}
 		for t := 1.0; distance(law, c.frequency) > mixedDistance; t++ {
-			if steps = max(steps, t); !x.spend(cost) {
+			if steps = max(steps, t); steps >= x.longest {
+				return exactly(steps)
+			} else if !x.spend(cost) {
 				return atLeast(steps)
 			}
 			advance(&c.Rows, law, next)

@@ -42,22 +42,16 @@ func TestMixingOfTwoStates(t *testing.T) {
 	}
 }
 
-// Each step of this ring is to a uniform state with some chance, so the distance
-// is 2(1−1/n)(1−chance)ᵗ. The larger one is too large for a full matrix.
-func TestMixingOfARingWithJumps(t *testing.T) {
-	for _, n := range []int{30, 1001} {
-		const chance = 0.75
-		m := generate(t, n, func(s int) []action {
-			a := action{float64(s % 2), []outcome{{(s + 1) % n, 1 - chance}}}
-			for next := range n {
-				a.outcomes = append(a.outcomes, outcome{next, chance / float64(n)})
-			}
-			return []action{a}
-		})
+// A register that shifts in random bits is uniform on 2ᵗ states after t steps, so it
+// mixes when all its bits are new. The larger one is too large for a full matrix.
+func TestMixingOfAShiftRegister(t *testing.T) {
+	for _, bits := range []int{5, 11} {
+		n := 1 << bits
+		m := generate(t, n, func(s int) []action { return []action{either(2*s%n, (2*s+1)%n, 0.5, float64(s%2))} })
 		r := mixingOf(t, m, solve.MixingOptions{})
-		assertExtent(t, "the time", r.Policy.Time, 1)
-		assertExtent(t, "the worst time", r.Worst.Time, 1)
-		assertExtent(t, "the ratio", r.Policy.Ratio, 1)
+		assertExtent(t, "the time", r.Policy.Time, float64(bits))
+		assertExtent(t, "the worst time", r.Worst.Time, float64(bits))
+		assertExtent(t, "the ratio", r.Worst.Ratio, 1)
 	}
 }
 

@@ -67,6 +67,9 @@ func (f *fitting) assumptions() []string {
 
 // caveats lists where the answer rests on less than the whole log, or on a guess.
 func (f *fitting) caveats() (list []string) {
+	for _, names := range f.log.Lookalikes {
+		list = append(list, fmt.Sprintf("%q and %q look alike but are counted apart; if they are one, spell them alike", names[0], names[1]))
+	}
 	if ends := f.PlugIn.DeadEnds; len(ends) > 0 {
 		list = append(list, fmt.Sprintf("the log shows no way to go on for ever from %s, so the policy there is a guess; the estimates leave out the %s into them, which misleads if they are ends or traps",
 			f.someStates(ends), f.shareText(f.PlugIn.Dropped)))
@@ -87,7 +90,7 @@ func estimateText(x float64) string {
 	if math.IsNaN(x) {
 		return "unknown"
 	}
-	return strconv.FormatFloat(x+0, 'g', 5, 64)
+	return numberText(x)
 }
 
 func (f *fitting) describe(out *page) {
@@ -101,8 +104,7 @@ func (f *fitting) describe(out *page) {
 	out.row("plug-in", estimateText(f.PlugIn.Gain)+aside("the "+superlative(f.info.Minimize)+" of any policy at those frequencies; it tends to flatter"))
 	bound := func(name string, b *plan.FitBound, meaning string) {
 		if b != nil {
-			lower, upper := b.Text(max(5, int(math.Log10(max(-b.Lower, b.Upper)/b.Width()))+3))
-			out.row(name, "["+lower+", "+upper+"]"+aside(meaning))
+			out.row(name, intervalText(b.Interval)+aside(meaning))
 		}
 	}
 	bound("interval", f.All, "this policy, and the best of all actions")

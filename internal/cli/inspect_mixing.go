@@ -192,9 +192,16 @@ func (s *mixingStudy) describeTable(out *page) {
 	out.row("A: choices. t, tau: the worst mixing time and stationary ratio. H: the optimal bias span.")
 	out.row("H and eps are shares of the reward range. An unknown constant is taken as 1, so its row is")
 	out.row("no guarantee. The bounds are for the hardest models; 'longrun plan' often needs far fewer.")
+	if s.options.Discount > 0 {
+		out.row("gamma is the discount, and e = eps/(1-gamma) the accuracy of the discounted sum.")
+	}
 }
 
-func roughly(x float64) string { return strconv.FormatFloat(x, 'g', 3, 64) }
+// roughly keeps three digits, and writes numbers below a million in full.
+func roughly(x float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 3, 64), 64)
+	return fmt.Sprintf("%.6g", rounded)
+}
 
 func waitText(seconds float64) string {
 	text := roughly(seconds) + " s"
