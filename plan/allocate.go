@@ -21,7 +21,7 @@ const (
 	// All samples together grow by a share between these, by the distance from the goal.
 	leastGrowth, farGrowth = 0.002, 0.5
 	// Every choice has at least this share of the average number of samples.
-	floorShare = 0.02
+	floorShare = 0.01
 )
 
 // narrowing is the w for which Q falls at the rate of w/√n as samples are added.

@@ -7,9 +7,9 @@ package plan
 // With probability 1−δ every interval of the run is true, so it may stop at any time
 // and for any reason, and keep the best ends that it has seen. δ is spent thus:
 //
-//	0.1 δ                 the region of all samples (region.go)
-//	0.8 δ                 the first trial (trial.go), half on each end
-//	0.1 δ / (k·(k−1))     trial k = 2, 3, ...; these add up to 0.1 δ
+//	0.05 δ                the region of all samples (region.go)
+//	0.9 δ                 the first trial (trial.go), half on each end
+//	0.05 δ / (k·(k−1))    trial k = 2, 3, ...; these add up to 0.05 δ
 //
 // It assumes that the draws of a choice are independent and have one law, and that
 // rewards stay in their range. It assumes nothing about mixing, supports or classes.
@@ -17,7 +17,6 @@ package plan
 import (
 	"context"
 	"errors"
-	"math"
 
 	"github.com/longrun-mdp/longrun/internal/par"
 	"github.com/longrun-mdp/longrun/mdp"
@@ -30,7 +29,7 @@ const (
 	// SmallestEpsilonShare is the least ε for [Certify], as a share of the reward range.
 	SmallestEpsilonShare = 1e-9
 
-	regionShare  = 0.1
+	regionShare  = 0.05
 	firstSamples = 8
 )
 
@@ -62,7 +61,7 @@ type Certificate struct {
 	Gap mdp.Interval
 	// Epsilon and Delta are those in force, defaults included.
 	Epsilon, Delta float64
-	// Rounds counts the batches of samples, and Resumed the samples that came
+	// Rounds counts the finished rounds of sampling, and Resumed the samples that came
 	// from the checkpoint.
 	Rounds  int
 	Resumed int64
@@ -108,6 +107,8 @@ type standing struct {
 	// Trials counts the trials begun. The last may still be open.
 	Trials int    `json:"trials"`
 	Trial  *trial `json:"trial"`
+	// Round is the round being sampled, or nil between rounds.
+	Round *round `json:"round"`
 
 	// A given policy earns at most most, and the optimum is at least least.
 	most, least float64
@@ -122,8 +123,8 @@ type certifier struct {
 	// given is the given policy by choice, or nil.
 	given  []float64
 	counts *Counts
-	// before is the standing before the latest samples were looked at. A checkpoint
-	// holds it, so that a resumed run repeats the look exactly.
+	// before is the standing when the latest samples came in. A checkpoint holds
+	// it, so that a resumed run looks at them exactly as this one does.
 	before standing
 }
 
@@ -177,42 +178,41 @@ func chancesOf(s sim.Simulator, p mdp.Policy) ([]float64, error) {
 }
 
 func (c *certifier) run(ctx context.Context, file *checkpoint) (standing, Status, error) {
-	// A given policy may have come from a run with this seed, so it gets other samples.
-	seed := scramble(^c.Seed)
-	for _, chance := range c.given {
-		seed = scramble(seed + math.Float64bits(chance))
-	}
 	for {
-		now, ends := c.assess(ctx)
-		interval := c.scale.interval(now.Lower, now.Upper)
-		c.report(Progress{Samples: c.counts.total, Interval: &interval})
-		switch {
-		case interval.Width() <= c.Epsilon:
-			return now, Certified, nil
-		case now.least-now.most > c.accuracy:
-			return now, Refuted, nil
-		case ctx.Err() != nil:
-			return now, stoppedBy(ctx), nil
-		case c.counts.total >= c.Budget:
-			return now, BudgetSpent, nil
-		}
-		targets := c.allocate(ends, now.Upper-now.Lower)
-		var fresh *Counts
-		if now.Trial != nil {
-			fresh = now.Trial.fresh
-		}
-		if err := c.counts.draw(ctx, c.simulator, seed, targets, fresh); err != nil {
-			if ctx.Err() != nil {
-				return now, stoppedBy(ctx), nil
+		now := c.before
+		if now.Round == nil {
+			var ends [2]settled
+			now, ends = c.assess(ctx)
+			if status, over := c.verdict(ctx, now); over {
+				c.show(now)
+				return now, status, nil
 			}
-			return now, Failed, err
+			now.Round = c.newRound(c.allocate(ends, now.Upper-now.Lower))
 		}
-		now.Rounds++
-		c.before = now
-		if err := file.saveIfDue(c); err != nil {
-			return now, Failed, err
+		switch failed, unsaved := c.sample(ctx, now, file); {
+		case failed != nil && ctx.Err() != nil:
+			return now, stoppedBy(ctx), nil
+		case failed != nil || unsaved != nil:
+			return now, Failed, errors.Join(failed, unsaved)
 		}
 	}
+}
+
+func (c *certifier) verdict(ctx context.Context, now standing) (status Status, over bool) {
+	switch {
+	case c.scale.interval(now.Lower, now.Upper).Width() <= c.Epsilon:
+		return Certified, true
+	case now.least-now.most > c.accuracy:
+		return Refuted, true
+	case ctx.Err() != nil:
+		return stoppedBy(ctx), true
+	}
+	return BudgetSpent, c.counts.total >= c.Budget
+}
+
+func (c *certifier) show(now standing) {
+	interval := c.scale.interval(now.Lower, now.Upper)
+	c.report(Progress{Samples: c.counts.total, Interval: &interval})
 }
 
 // A settled is an outlook with its best view, and the visits of that view.
@@ -258,6 +258,9 @@ func (c *certifier) assess(ctx context.Context) (now standing, ends [2]settled) 
 		earned.chance = c.given
 		now.most = min(now.most, earned.gain(earned.settle(ctx, now.Bias[upperEnd], c.accuracy/100)))
 		now.least = max(now.least, best.gain(best.settle(ctx, now.Bias[lowerEnd], c.accuracy/100)))
+	}
+	if now.Trial != nil && c.backsLoser(ends) {
+		now.Trial = nil
 	}
 	if now.Trial == nil && ctx.Err() == nil {
 		if now.Trial = c.openTrial(ctx, ends, now.Trials+1); now.Trial != nil {

@@ -17,7 +17,6 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -157,6 +156,11 @@ func (c *certifier) adopt(saved savedRun) error {
 	if !c.seeks(s.Chance) {
 		s.Lower, s.Chance = 0, c.before.Chance
 	}
+	if s.Round != nil && !c.canFinish(s.Round) {
+		s.Round = nil
+		s.Rounds++
+	}
+	s.most, s.least = s.Upper, s.Lower
 	c.before = s
 	return nil
 }
@@ -194,7 +198,7 @@ func (s *standing) check(space *sim.Space) error {
 	}
 	t := s.Trial
 	switch {
-	case s.Rounds < 0 || s.Rounds > math.MaxInt32-1 || s.Trials < 0 || s.Trials > s.Rounds || t != nil && s.Trials == 0:
+	case s.Rounds < 0 || s.Rounds > math.MaxInt32/2 || s.Trials < 0 || s.Trials > s.Rounds+1 || t != nil && s.Trials == 0:
 		return errors.New("the numbers of rounds and trials do not fit")
 	case !within([]float64{s.Lower, s.Upper}, 2, 0, 1):
 		return errors.New("a bound is out of range")
@@ -225,7 +229,7 @@ func (c *Counts) addSaved(all []savedOutcome) error {
 	for i, o := range all {
 		for _, x := range o[:3] {
 			if x != math.Trunc(x) || x < 0 || x > MaxBudget {
-				return errors.New(strconv.FormatFloat(x, 'g', -1, 64) + " is not a choice, a state or a count")
+				return fmt.Errorf("%v is not a choice, a state or a count", x)
 			}
 		}
 		row = append(row, sim.Outcome{Next: int(o[1]), Count: int64(o[2]), Reward: o[3], Variance: o[4]})

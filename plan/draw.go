@@ -28,15 +28,15 @@ func (c *Counts) DrawEach(ctx context.Context, s sim.Simulator, seed uint64, eac
 // has already, so repeated calls with one seed never draw the same samples twice.
 // A batch that fails or is cancelled adds nothing, as its finished part may be biased.
 func (c *Counts) Draw(ctx context.Context, s sim.Simulator, seed uint64, targets []int64) error {
-	return c.draw(ctx, s, seed, targets, nil)
-}
-
-// draw also adds the new samples to a second store, if there is one.
-func (c *Counts) draw(ctx context.Context, s sim.Simulator, seed uint64, targets []int64, second *Counts) error {
-	requests, err := c.requests(seed, targets)
-	if err != nil || len(requests) == 0 {
+	wanted, err := c.shortOf(targets)
+	if err != nil || wanted == 0 {
 		return err
 	}
+	return c.fetch(ctx, s, c.requests(seed, targets, max(wanted/piecesPerBatch, smallestPiece)), nil)
+}
+
+// fetch adds the answers to a batch, and adds them to a second store if there is one.
+func (c *Counts) fetch(ctx context.Context, s sim.Simulator, requests []sim.Request, second *Counts) error {
 	tallies, err := s.Sample(ctx, requests)
 	if err != nil {
 		return err
@@ -69,20 +69,22 @@ func (c *Counts) checkAnswer(r sim.Request, tally sim.Tally) error {
 	return nil
 }
 
-func (c *Counts) requests(seed uint64, targets []int64) ([]sim.Request, error) {
+// shortOf returns the samples that it takes to reach the targets.
+func (c *Counts) shortOf(targets []int64) (wanted int64, err error) {
 	if len(targets) != len(c.rows) {
-		return nil, fmt.Errorf("there are %d targets for %d choices", len(targets), len(c.rows))
+		return 0, fmt.Errorf("there are %d targets for %d choices", len(targets), len(c.rows))
 	}
-	var wanted int64
 	for choice, target := range targets {
 		more := max(target, c.samples[choice]) - c.samples[choice]
 		if more > MaxBudget-c.total-wanted {
-			return nil, fmt.Errorf("that would be more than %d samples", int64(MaxBudget))
+			return 0, fmt.Errorf("that would be more than %d samples", int64(MaxBudget))
 		}
 		wanted += more
 	}
-	piece := max(wanted/piecesPerBatch, smallestPiece)
-	var requests []sim.Request
+	return wanted, nil
+}
+
+func (c *Counts) requests(seed uint64, targets []int64, piece int64) (requests []sim.Request) {
 	for state := range c.space.States() {
 		for action := range c.space.Actions(state) {
 			choice := c.space.Choice(state, action)
@@ -93,7 +95,7 @@ func (c *Counts) requests(seed uint64, targets []int64) ([]sim.Request, error) {
 			}
 		}
 	}
-	return requests, nil
+	return requests
 }
 
 // scramble is MurmurHash3's finaliser, a bijection in which every bit moves every other.

@@ -58,6 +58,9 @@ type outlook struct {
 func (o *outlook) addRewards(s *sample, group sim.Outcome, share, offset float64) {
 	mean, width := o.end.orient(o.scale.toUnit(group.Reward)), o.scale.rewards.Width()
 	variance, room := min(group.Variance/width/width, mean*(1-mean)), 1-mean
+	if width < 1e-100 || width > 1e100 { // squares may have left the range of floats
+		variance = mean * room
+	}
 	atTop, rest := 0.0, mean
 	if variance > 0 {
 		atTop, rest = variance/(variance+room*room), mean-variance/room

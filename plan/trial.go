@@ -58,6 +58,21 @@ func (t *trial) spent(c *certifier) bool {
 	return float64(c.counts.total) > t.Until || t.Accuracy != c.accuracy
 }
 
+// apart returns how far the ends lie apart, and the part of that which is their
+// widths. The rest is what the lower end's policy seems to lose.
+func apart(ends [2]settled) (distance, widths float64) {
+	return ends[upperEnd].bound + ends[lowerEnd].bound - 1, ends[upperEnd].width() + ends[lowerEnd].width()
+}
+
+// backsLoser tells whether the trial's policy clearly loses so much that to start
+// again is cheaper than to go on.
+func (c *certifier) backsLoser(ends [2]settled) bool {
+	distance, widths := apart(ends)
+	return c.given == nil && distance <= c.opening() && distance-widths > max(c.accuracy/3, widths/4)
+}
+
+func (c *certifier) opening() float64 { return min(openingWidth*c.accuracy, widestOpening) }
+
 // inform adds the bets of trial number k to an outlook.
 func (t *trial) inform(o *outlook, delta float64, k int) {
 	if o.end == lowerEnd {
@@ -91,9 +106,9 @@ func (t *trial) evidence(o *outlook, counts *Counts, level float64) []evidence {
 // openTrial returns trial number k, or nil if it is too early or too late.
 func (c *certifier) openTrial(ctx context.Context, ends [2]settled, k int) *trial {
 	total := float64(c.counts.total)
-	room, opening := float64(c.Budget)/total-1, min(openingWidth*c.accuracy, widestOpening)
+	room := float64(c.Budget)/total - 1
 	early := room > budgetOpening
-	if slices.Min(c.counts.samples) < firstSamples || room < 1 || early && ends[upperEnd].width() > opening {
+	if slices.Min(c.counts.samples) < firstSamples || room < 1 || early && ends[upperEnd].width() > c.opening() {
 		return nil
 	}
 	t := &trial{Accuracy: c.accuracy, Weight: c.stateWeights(ends[:]), fresh: NewCounts(c.counts.space, c.counts.info)}
@@ -108,12 +123,13 @@ func (c *certifier) openTrial(ctx context.Context, ends [2]settled, k int) *tria
 			}
 			ends[e] = c.settle(ctx, &o, ends[e].h, 0)
 		}
-		if pass == 0 && early && ends[upperEnd].bound+ends[lowerEnd].bound-1 > opening {
+		distance, widths := apart(ends)
+		if pass == 0 && early && distance > c.opening() {
 			return nil
 		}
 		t.Weight, t.Until = c.stateWeights(ends[:]), total*(1+trialPatience*growth)
-		width := ends[upperEnd].width() + ends[lowerEnd].width()
-		growth = min(max(growth*math.Pow(width/c.accuracy, 2), 1), room)
+		aim := c.accuracy - min(max(distance-widths, 0), c.accuracy/2)
+		growth = min(max(growth*math.Pow(widths/aim, 2), 1), room)
 	}
 	t.Chance = ends[lowerEnd].view.chance
 	for e, end := range ends {
