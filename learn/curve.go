@@ -9,6 +9,7 @@ package learn
 // For costs the signs are reversed, so that less is always better.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -41,7 +42,8 @@ func NewJudge(ctx context.Context, m *mdp.Model, opt solve.Options) (*Judge, err
 	if err != nil {
 		return nil, err
 	}
-	opt.Reward, opt.Progress = "", nil
+	// A policy that earns almost nothing needs no more digits than the optimum has.
+	opt.Reward, opt.Progress, opt.Tolerance = "", nil, cmp.Or(opt.Tolerance, 1e-7*math.Abs(best.Gain))
 	j := &Judge{model: m, rewards: m.Expected(reward), options: opt, optimum: best.Gain, sign: 1}
 	if best.Minimized {
 		j.sign = -1

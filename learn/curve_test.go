@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/longrun-mdp/longrun/iterate"
 	"github.com/longrun-mdp/longrun/learn"
 	"github.com/longrun-mdp/longrun/solve"
 )
@@ -34,6 +35,35 @@ func TestQuantilesInterpolateOverTheCommonPoints(t *testing.T) {
 	for level, want := range map[float64]float64{0: 1, 0.25: 1.5, 0.5: 2, 0.75: 5, 1: 8} {
 		if got := learn.Quantile(curves, level); len(got) != 1 || got[0].Gap != want {
 			t.Errorf("level %v: %v, want a gap of %v", level, got, want)
+		}
+	}
+}
+
+// The audit evaluates the same rounds by other code.
+func TestAuditAgreesWithTheCurve(t *testing.T) {
+	ctx, m := t.Context(), patience("cost", -3, 1)
+	for name, opt := range everyLearner() {
+		if opt.Steps = 2000; opt.Method == learn.DifferentialQ {
+			continue
+		}
+		env := envOf(m)
+		opt = must(opt.WithDefaults(env.Info()))
+		beta := opt.Beta
+		if opt.Update != iterate.Greedy {
+			beta /= opt.RewardRange.Width()
+		}
+		audit := must(iterate.NewAudit(ctx, m, iterate.AuditOptions{Update: opt.Update, Beta: beta}))
+		curve := learn.Curve{Judge: must(learn.NewJudge(ctx, m, solve.Options{}))}
+		opt = curve.Watch(ctx, opt)
+		record := opt.OnRound
+		opt.OnRound = func(v learn.View) error {
+			must(audit.Observe(ctx, must(v.Observation(m))))
+			return record(v)
+		}
+		must(learn.Run(ctx, env, opt))
+		report, last := audit.Report(), curve.Points[len(curve.Points)-1]
+		if !report.FollowsUpdate || !(math.Abs(report.Last.Regret-last.Regret) < 0.01 && math.Abs(report.Last.PseudoRegret-last.PseudoRegret) < 0.01) {
+			t.Errorf("%s: the audit ends with %+v, and the curve with %+v", name, report.Last, last)
 		}
 	}
 }

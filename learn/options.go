@@ -151,7 +151,7 @@ func (opt Options) Validate() error {
 var defaultBeta = [...][3]float64{
 	Counts: {iterate.Softmax: 100, iterate.Greedy: 10, iterate.Mirror: 5},
 	TD:     {iterate.Softmax: 5, iterate.Greedy: 3, iterate.Mirror: 0.5},
-	LSTD:   {iterate.Softmax: 20, iterate.Greedy: 3, iterate.Mirror: 0.5},
+	LSTD:   {iterate.Softmax: 5, iterate.Greedy: 3, iterate.Mirror: 0.5},
 }
 
 // WithDefaults returns the options as [Run] uses them in an environment: checked,

@@ -45,11 +45,26 @@ func stepsToOnePercent(t *testing.T, m *mdp.Model, noise bool, opt learn.Options
 	return never
 }
 
-// TestStepsToOnePercent prints the table of docs/learn.md.
-func TestStepsToOnePercent(t *testing.T) {
+func optIn(t *testing.T) {
 	if os.Getenv("LONGRUN_FULL") != "1" {
 		t.Skip("set LONGRUN_FULL=1 to run")
 	}
+}
+
+func TestHundredThousandStates(t *testing.T) {
+	optIn(t)
+	m := builtin(t, "garnet", parameters{"n": 100_000, "actions": 4, "branching": 5})
+	r := must(learn.Run(t.Context(), envOf(m), learn.Options{Steps: 3_000_000}))
+	e := must(solve.Evaluate(t.Context(), m, must(r.Policy.On(m)), solve.Options{}))
+	t.Logf("%d states met in %d rounds; gain %.4f of %.4f", r.Policy.States(), r.Rounds, e.Gain, e.Optimum.Mid())
+	if e.Gap.Upper > 0.03*e.Optimum.Lower {
+		t.Errorf("the gap is %v", e.Gap)
+	}
+}
+
+// TestStepsToOnePercent prints the table of docs/learn.md.
+func TestStepsToOnePercent(t *testing.T) {
+	optIn(t)
 	const seeds = 51
 	fixed := func(name string, p parameters) func(uint64) *mdp.Model {
 		m := builtin(t, name, p)
