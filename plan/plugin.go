@@ -21,6 +21,8 @@ const (
 	obliviousBudget, obliviousBudgetPerChoice = 1_000_000, 1000
 	// solvingGrace is the time left to solve once sampling has been stopped.
 	solvingGrace = time.Second
+	// pluginTolerance is a share of the typical difference between rewards.
+	pluginTolerance = 1e-6
 )
 
 // Plugin spends the budget equally on all choices, and returns a deterministic
@@ -39,8 +41,39 @@ func Plugin(ctx context.Context, s sim.Simulator, opt Options) (*Result, error) 
 		return nil, err
 	}
 	return planObliviously(ctx, s, opt, each, func(ctx context.Context, counts *Counts, empirical *mdp.Model) (*solve.Result, error) {
-		return solve.Optimize(ctx, empirical, solve.Options{Threads: opt.Threads})
+		_, difference := typicalReward(counts)
+		return solve.Optimize(ctx, empirical, solve.Options{Tolerance: pluginTolerance * difference, Threads: opt.Threads})
 	})
+}
+
+// typicalReward returns the median of the states' best rewards, and how far they
+// tend to be from it. That is the size of the differences that matter: the range
+// would be swamped by one huge penalty, and the gain by a large constant.
+func typicalReward(counts *Counts) (median, difference float64) {
+	var all, best []float64
+	for state := range counts.space.States() {
+		first := len(all)
+		for choice := range choicesOf(counts.space, state) {
+			all = append(all, counts.MeanReward(choice))
+		}
+		if best = append(best, slices.Max(all[first:])); counts.info.Minimize {
+			best[state] = slices.Min(all[first:])
+		}
+	}
+	slices.Sort(best)
+	median = best[len(best)/2]
+	for _, rewards := range [][]float64{best, all} {
+		var distances []float64
+		for _, reward := range rewards {
+			if reward != median {
+				distances = append(distances, min(math.Abs(reward-median), math.MaxFloat64))
+			}
+		}
+		if slices.Sort(distances); len(distances) > 0 {
+			return median, distances[(len(distances)-1)/2]
+		}
+	}
+	return median, 1
 }
 
 // equalShare returns the samples of one choice.

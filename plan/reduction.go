@@ -41,8 +41,8 @@ type ReductionOptions struct {
 	// [DefaultEpsilonShare] of its range.
 	Discount float64
 	// Mixing picks the discount that stands in for the long-run average. Without
-	// it, the horizon 1/(1−γ) is the samples of one choice, as rarer events go
-	// unseen, and at least that of a mixing time of 1.
+	// it, the mixing time is taken to be the number of samples of one choice, as
+	// events that are slower than that go unseen.
 	Mixing Mixing
 	// Theorem takes the number of samples from the theorem, with 1 for its unknown
 	// constant. If that is over the budget, by default 1e9, the error is a [*BudgetError].
@@ -93,7 +93,7 @@ func unitAccuracy(epsilon, width, discount float64) float64 {
 }
 
 // target returns the horizon 1/(1−γ) and the accuracy (1−γ)·ε_d of the discounted
-// problem, for rewards in [0,1]. The horizon is infinite if Mixing is not known.
+// problem, for rewards in [0,1].
 func (r *reduction) target(width float64) (horizon, accuracy float64) {
 	eps := unitAccuracy(r.Epsilon, width, r.Discount)
 	if r.Discount > 0 {
@@ -131,34 +131,38 @@ func (r *reduction) solve(ctx context.Context, counts *Counts, empirical *mdp.Mo
 	if width == 0 {
 		width = 1
 	}
+	if r.Mixing == (Mixing{}) {
+		r.Mixing.Time = float64(max(counts.Samples(0), 1))
+	}
 	horizon, accuracy := r.target(width)
 	if r.discountUsed = r.Discount; r.Discount == 0 {
-		if r.Mixing == (Mixing{}) {
-			horizon = max(float64(counts.Samples(0)), 3/accuracy)
-		}
 		horizon = min(horizon, longestHorizon)
 		r.discountUsed = 1 - 1/horizon
 	}
 
-	noise := perturbationShare * min(accuracy, DefaultEpsilonShare) * width
-	perturbed, err := perturb(empirical, noise, r.Seed)
+	centre, difference := typicalReward(counts)
+	noise := perturbationShare * min(accuracy*width, DefaultEpsilonShare*difference)
+	perturbed, err := perturb(empirical, centre, noise, r.Seed)
 	if err != nil {
 		return nil, err
 	}
 	best, err := solve.Optimize(ctx, perturbed, solve.Options{Discount: r.discountUsed, Tolerance: toleranceShare * noise * horizon, Threads: r.Threads})
-	if err == nil && r.Discount == 0 {
-		best.Gain *= 1 - r.discountUsed
+	if err != nil {
+		return nil, err
 	}
-	return best, err
+	if best.Gain = best.Gain*(1-r.discountUsed) + centre; r.Discount > 0 {
+		best.Gain *= horizon
+	}
+	return best, nil
 }
 
-// perturb adds uniform noise from a range of the given width to each reward. It is
-// centred, which shifts all policies alike and keeps the estimate in its place.
-func perturb(m *mdp.Model, width float64, seed uint64) (*mdp.Model, error) {
+// perturb adds to each reward uniform noise of mean zero and the given width. It
+// first takes away a centre, lest a large constant use up the digits.
+func perturb(m *mdp.Model, centre, width float64, seed uint64) (*mdp.Model, error) {
 	random := rand.New(rand.NewPCG(seed, 0x70657274757262))
 	rewards := slices.Clone(m.Expected(0))
 	for choice := range rewards {
-		rewards[choice] += width * (random.Float64() - 0.5)
+		rewards[choice] = rewards[choice] - centre + width*(random.Float64()-0.5)
 	}
 	d := m.Data()
 	d.Rewards = []mdp.Reward{{Name: d.Rewards[0].Name, Choice: rewards}}

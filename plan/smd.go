@@ -61,6 +61,7 @@ type SMDResult struct {
 // SMD plans by stochastic mirror descent. It keeps a few numbers for each choice
 // and no transitions, takes time in log(choices) a step, and proves nothing. A
 // constraint may be missed by a little or, if it cannot be met, by a lot: see Signals.
+// For the long-run average it assumes that every state can reach every other.
 //
 // By default it spends the budget with steps that adapt to the problem: 20,000
 // samples a choice, but from 4e6 to 2e8. It needs a reward range. If ctx ends or

@@ -172,7 +172,7 @@ func (u *uncertified) addTruth(ctx context.Context, p *planning, an *planAnswer)
 	}
 	an.rows = append(an.rows,
 		[]string{"true " + an.quantity(), pointText(truth.Interval) + aside("of this policy, from the model and not from the samples")},
-		[]string{"optimum", pointText(truth.Optimum) + aside("from the model" + unconstrained)})
+		[]string{"optimum", pointText(truth.Optimum) + aside("from the model"+unconstrained)})
 	an.fields["true"], an.fields["optimum"] = outward(truth.Interval), outward(truth.Optimum)
 	return truth, nil
 }
