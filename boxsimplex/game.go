@@ -77,9 +77,9 @@ func (g *Game) check() error {
 	case !(g.Radius >= leastRadius && g.Radius <= largestNumber):
 		return fmt.Errorf("the radius is %v; it must be from %v to %v", g.Radius, leastRadius, largestNumber)
 	case g.B != nil && len(g.B) != g.Columns:
-		return fmt.Errorf("B has %d numbers; give one for each of the %d columns", len(g.B), g.Columns)
+		return fmt.Errorf("the vector B has %d numbers; give one for each of the %d columns", len(g.B), g.Columns)
 	case g.C != nil && len(g.C) != len(g.M):
-		return fmt.Errorf("C has %d numbers; give one for each of the %d rows", len(g.C), len(g.M))
+		return fmt.Errorf("the vector C has %d numbers; give one for each of the %d rows", len(g.C), len(g.M))
 	}
 	for j, value := range g.B {
 		if !usable(value) {

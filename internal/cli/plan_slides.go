@@ -68,7 +68,7 @@ func (u *uncertified) prepare(p *planning, cmd *cobra.Command) (err error) {
 	case given("discount") && mixingGiven:
 		return usagef("--discount sets the horizon, so --mixing-time and --span do not apply")
 	case u.theorem && !given("discount") && !mixingGiven:
-		return usagef("--theorem needs --mixing-time or --span; 'longrun inspect' works them out for a model")
+		return usagef("--theorem needs --mixing-time or --span; 'longrun inspect --mixing' works them out for a model")
 	case given("constraint") && p.system.program.given():
 		return usagef("--constraint needs a model's named rewards, and a program has only one reward")
 	}
