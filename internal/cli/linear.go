@@ -31,7 +31,7 @@ type linearFlags struct {
 func (l *linearFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&l.recipe, "features", "", "learn linear values of the features in `RECIPE`: auto, variables, poly:2, tiles:4x8, ... (docs/features.md)")
-	flags.Float64Var(&l.stepSize, "step-size", 0, "first step `A` of --critic td with --features (default 0.5)")
+	flags.Float64Var(&l.stepSize, "step-size", 0, "first step `A` of --critic td with --features (default 0.1)")
 }
 
 func (l *linearFlags) given() bool { return l.recipe != "" }

@@ -31,7 +31,7 @@ const (
 	softmaxBeta, mirrorBeta, greedyBeta = 2, 0.1, 3
 
 	lstdLambda, tdLambda = 0, 0.7
-	tdStepSize           = 0.5
+	tdStepSize           = 0.1
 )
 
 // A Critic is a way to estimate action values.
@@ -72,7 +72,7 @@ type Options struct {
 	Lambda *float64
 	// RoundSteps is the length τ of every round. Zero lets the rounds grow.
 	RoundSteps int64
-	// StepSize is the first step of TD. Zero means 0.5.
+	// StepSize is the first step of TD. Zero means 0.1.
 	StepSize float64
 	// Round, if not nil, is called after each round. An error ends the run.
 	Round func(Round) error
