@@ -30,7 +30,8 @@ const DefaultMinSamples = 100
 type FitOptions struct {
 	// Delta is the chance allowed that an interval is false. Zero means [DefaultDelta].
 	Delta float64
-	// MinSamples makes a choice well sampled. Zero means [DefaultMinSamples].
+	// MinSamples makes a choice well sampled, as does half the samples of its state's
+	// most sampled choice. Zero means [DefaultMinSamples].
 	MinSamples int64
 	// Support is nil, or has for each choice its distinct possible successors, or
 	// none if it may lead anywhere. It must not be taken from the counts.
@@ -64,6 +65,8 @@ type Fitted struct {
 	Escapes  int64
 	// Unseen has the choices without samples, those of the busiest states first.
 	Unseen []int
+	// SeenOnce counts the states with a single sample: a sign that others have none.
+	SeenOnce int
 }
 
 // A FitBound is an interval, with the choices that make it as wide as it is.
@@ -92,7 +95,8 @@ func Fit(ctx context.Context, counts *Counts, opt FitOptions) (*Fitted, error) {
 	if err != nil {
 		return nil, err
 	}
-	fitted := &Fitted{Result: Result{Samples: counts.total}, Unseen: unseenChoices(counts)}
+	fitted := &Fitted{Result: Result{Samples: counts.total}}
+	fitted.Unseen, fitted.SeenOnce = gapsOf(counts)
 	if fitted.Model, err = NewCounts(counts.space, counts.info).Model(); err != nil {
 		return nil, err
 	}
@@ -150,12 +154,15 @@ func newFitter(ctx context.Context, counts *Counts, opt FitOptions) (*fitter, er
 	return &fitter{ctx, counts, opt}, checkSupport(counts, opt.Support)
 }
 
-func unseenChoices(counts *Counts) (unseen []int) {
+func gapsOf(counts *Counts) (unseen []int, seenOnce int) {
 	visits := make([]int64, len(counts.rows)) // of each choice's state
 	for state := range counts.space.States() {
 		var total int64
 		for choice := range choicesOf(counts.space, state) {
 			total += counts.samples[choice]
+		}
+		if total == 1 {
+			seenOnce++
 		}
 		for choice := range choicesOf(counts.space, state) {
 			if visits[choice] = total; counts.samples[choice] == 0 {
@@ -164,7 +171,7 @@ func unseenChoices(counts *Counts) (unseen []int) {
 		}
 	}
 	slices.SortStableFunc(unseen, func(a, b int) int { return cmp.Compare(visits[b], visits[a]) })
-	return unseen
+	return unseen, seenOnce
 }
 
 func choicesTaken(counts *Counts, policy mdp.Policy) []bool {
@@ -175,8 +182,9 @@ func choicesTaken(counts *Counts, policy mdp.Policy) []bool {
 	return taken
 }
 
-// wellSampled marks the choices with enough samples. In trusted, a state that has
-// none has those it has tried, or else all.
+// wellSampled marks the choices with enough samples. Trusted adds those with half as
+// many as their state's most, lest chance decide among equals. A state that has none
+// with enough trusts those it has tried, or else all.
 func (f *fitter) wellSampled() (enough, trusted []bool) {
 	samples := f.counts.samples
 	enough, trusted = make([]bool, len(samples)), make([]bool, len(samples))
@@ -184,7 +192,7 @@ func (f *fitter) wellSampled() (enough, trusted []bool) {
 		most := slices.Max(samples[f.counts.space.StateStart[state]:f.counts.space.StateStart[state+1]])
 		for choice := range choicesOf(f.counts.space, state) {
 			enough[choice] = samples[choice] >= f.MinSamples
-			trusted[choice] = enough[choice] || most < f.MinSamples && samples[choice] >= min(most, 1)
+			trusted[choice] = enough[choice] || 2*samples[choice] >= most || most < f.MinSamples && samples[choice] >= min(most, 1)
 		}
 	}
 	return enough, trusted
@@ -213,7 +221,11 @@ func (f *fitter) choose(fitted *Fitted) error {
 	plain := len(scopes)
 	core := newPart(f.counts, f.Support, lasting(f.counts, enough), nil)
 	if delta := f.Delta * shareOfSet(len(core.outside), len(whole.states)); len(core.states) > 0 && delta > 0 {
-		scopes = append(scopes, &scope{part: core, delta: delta, allowed: core.gather(trusted)})
+		allowed := core.gather(trusted)
+		for i, samples := range core.counts.samples {
+			allowed[i] = allowed[i] && samples > 0
+		}
+		scopes = append(scopes, &scope{part: core, delta: delta, allowed: allowed})
 	}
 	for _, s := range scopes {
 		if err := f.explore(s); err != nil {

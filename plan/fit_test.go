@@ -112,6 +112,9 @@ func trueModelOf(t testing.TB, m *mdp.Model, marked []bool, avoided []int, polic
 					inside += weight[k]
 				}
 			}
+			if inside == 0 {
+				c.To(fmt.Sprint(s), 1) // the conditional law is undefined, so any will do
+			}
 			for k := range next {
 				if !slices.Contains(avoided, int(next[k])) {
 					c.To(fmt.Sprint(next[k]), weight[k]/inside)
@@ -155,13 +158,16 @@ func checkFitCoverage(t *testing.T, logs int) {
 			counts := logOf(t, m, act, []int{60, 2000, 10_000}[i%3], !opt.FixedRewards, random)
 			fitted := must(Fit(t.Context(), counts, opt))(t)
 			_, trusted := must(newFitter(t.Context(), counts, opt))(t).wellSampled()
-			for choice, taken := range choicesTaken(counts, fitted.Policy) {
-				trusted[choice] = trusted[choice] || taken
-			}
+			taken := choicesTaken(counts, fitted.Policy)
 			holds, width := holdsEverywhere(t, fitted.All, m, fitted.Policy), fitted.All.Width()
 			for b, avoided := range map[*FitBound][]int{fitted.WellSampled: nil, fitted.Confined: fitted.Thin} {
 				if b != nil {
-					part, own := trueModelOf(t, m, trusted, avoided, fitted.Policy)
+					marked := slices.Clone(taken)
+					for choice, row := range counts.rows {
+						stays := slices.ContainsFunc(row, func(o sim.Outcome) bool { return !slices.Contains(avoided, o.Next) })
+						marked[choice] = marked[choice] || trusted[choice] && (stays || avoided == nil)
+					}
+					part, own := trueModelOf(t, m, marked, avoided, fitted.Policy)
 					holds, width = holds && holdsEverywhere(t, b, part, own), min(width, b.Width())
 				}
 			}
@@ -210,7 +216,7 @@ func TestFitInventsNoSelfLoop(t *testing.T) {
 	// The best reward leads to states 2 and 3, from which the log never goes on.
 	counts := countsOf(t, 4, unitRewards, [5]float64{0, 1, 1, 5000, 0.2}, [5]float64{1, 0, 0, 5000, 0.6}, [5]float64{1, 1, 2, 1, 1}, [5]float64{2, 1, 3, 1, 1})
 	fitted := must(Fit(t.Context(), counts, FitOptions{}))(t)
-	if e := fitted.PlugIn; math.Abs(e.Gain-0.4) > 1e-6 || !slices.Equal(e.DeadEnds, []int{2, 3}) || e.Dropped != 1 {
+	if e := fitted.PlugIn; math.Abs(e.Gain-0.4) > 1e-6 || !slices.Equal(e.DeadEnds, []int{2, 3}) || e.Dropped != 1 || fitted.SeenOnce != 1 {
 		t.Errorf("the plug-in estimate is %+v, want 0.4 without two dead ends", e)
 	}
 	if !slices.Equal(fitted.Policy.Action, []int32{1, 0, 1, 0}) || fitted.All.Width() < 0.999 || fitted.WellSampled.Width() < 0.999 {

@@ -74,6 +74,9 @@ func (f *fitting) caveats() (list []string) {
 		list = append(list, fmt.Sprintf("the log shows no way to go on for ever from %s, so the policy there is a guess; the estimates leave out the %s into them, which misleads if they are ends or traps",
 			f.someStates(ends), f.shareText(f.PlugIn.Dropped)))
 	}
+	if f.SeenOnce > 0 && f.log.Support == nil {
+		list = append(list, "the log leaves "+count(f.SeenOnce, "state")+" only once, so there may well be states that it never shows; the intervals assume that there are none")
+	}
 	if f.log.Unfinished > 1 {
 		list = append(list, fmt.Sprintf("%d rows end an episode and are left out, as they have no next state; that misleads if episodes end because of where they got to", f.log.Unfinished))
 	}
@@ -108,7 +111,7 @@ func (f *fitting) describe(out *page) {
 		}
 	}
 	bound("interval", f.All, "this policy, and the best of all actions")
-	bound("well sampled", f.WellSampled, fmt.Sprintf("this policy, and the best of only the actions with %d samples or more", f.fitOptions.MinSamples))
+	bound("well sampled", f.WellSampled, fmt.Sprintf("this policy, and the best of only the actions with %d samples, or half as many as any in their state", f.fitOptions.MinSamples))
 	bound("confined", f.Confined, fmt.Sprintf("as if the system never entered %s, as %s did; not a bound on the real gain", f.someStates(f.Thin), f.shareText(f.Escapes)))
 	if f.Status != plan.Done {
 		out.row("status", f.Status.String())
