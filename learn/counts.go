@@ -32,6 +32,7 @@ type counts struct {
 	threads int
 
 	tallies []tally // by pair
+	total   float64 // of all rewards
 	gain    float64 // of the last evaluation
 	q       []float64
 	chain   chain
@@ -75,6 +76,7 @@ func (c *counts) follow(steps int64) error {
 		}
 		c.tallies = grown(c.tallies, c.pairs())
 		c.tallies[pair].add(c.here.state, reward)
+		c.total += reward
 	}
 	return nil
 }
@@ -83,8 +85,10 @@ func (c *counts) meanReward(t *tally) float64 {
 	if t.visits > 0 {
 		return t.reward / t.visits
 	}
-	return c.earned * c.scale / float64(max(c.steps, 1))
+	return c.overallReward()
 }
+
+func (c *counts) overallReward() float64 { return c.total / float64(max(c.steps, 1)) }
 
 func (c *counts) values(ctx context.Context) ([]float64, error) {
 	// Taking off the last gain keeps the solves small, and so accurate.

@@ -101,7 +101,7 @@ func TestHubStandsForThePrior(t *testing.T) {
 		require(t, err)
 		best, err := solve.Optimize(t.Context(), sparse, solve.Options{})
 		require(t, err)
-		if e.Gap.Upper > 1e-5 || math.Abs(best.Gain-e.Optimum.Mid()) > 1e-5 {
+		if e.Gap.Upper > 1e-5 || math.Abs(best.Gain+c.overallReward()-e.Optimum.Mid()) > 1e-5 {
 			t.Errorf("seed %d: gap %v in the dense model, whose optimum is %v; with a hub it is %v", seed, e.Gap, e.Optimum, best.Gain)
 		}
 	}

@@ -44,7 +44,7 @@ func everyLearner() map[string]learn.Options {
 
 func TestEveryLearnerFindsTheOptimum(t *testing.T) {
 	for name, opt := range everyLearner() {
-		for _, m := range []*mdp.Model{patience("reward", 1, 0), patience("cost", -100, 300)} {
+		for _, m := range []*mdp.Model{patience("reward", 1, 0), patience("cost", -100, 300), patience("reward", 1, 1e9)} {
 			found := 0
 			for opt.Seed = range uint64(5) {
 				opt.Steps = 20_000

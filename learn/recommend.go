@@ -33,6 +33,7 @@ func (c *counts) recommend(ctx context.Context) ([]int32, error) {
 }
 
 // model returns (P̂, r̂) with its hub, and the learner's action for each choice.
+// The rewards are centred, since the solver's tolerance is a share of the gain.
 func (c *counts) model() (m *mdp.Model, actionOf []int32, err error) {
 	c.tallies = grown(c.tallies, c.pairs())
 	hub := int32(len(c.met))
@@ -54,7 +55,7 @@ func (c *counts) model() (m *mdp.Model, actionOf []int32, err error) {
 			}
 			d.Next, d.Weight = append(append(d.Next, t.next...), hub), append(d.Weight, share*prior)
 			actionOf = append(actionOf, int32(a))
-			endChoice(c.meanReward(&t), 1-share*prior/2)
+			endChoice(c.meanReward(&t)-c.overallReward(), 1-share*prior/2)
 		}
 		d.StateStart = append(d.StateStart, int64(len(rewards)))
 	}

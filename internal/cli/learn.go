@@ -95,7 +95,7 @@ func (l *lesson) addFlags(cmd *cobra.Command) {
 	flags.Var((*stepCount)(&l.options.Steps), "steps", "learn for `N` steps, such as 5000 or 1e6 (required)")
 	flags.StringVar(&l.method, "method", "iteration", "use method `M`: iteration, scheduled (rounds of steps^(2/3)), politex or differential-q")
 	flags.StringVar(&l.update, "update", "softmax", "improve the policy by `RULE`: greedy, softmax or mirror")
-	flags.StringVar(&l.critic, "critic", "counts", "evaluate it by `CRITIC`: counts, td or lstd (the default with --features)")
+	flags.StringVar(&l.critic, "critic", "counts", "evaluate it by `CRITIC`: counts, td or lstd; --features changes the default to lstd")
 	flags.Float64Var(&l.options.Beta, "beta", 0, "sharpness `B` of the update (default: by update and critic)")
 	flags.Var((*stepCount)(&l.options.Tau), "tau", "`N` steps in a round (default: the rounds grow)")
 	flags.Float64Var(&l.lambda, "lambda", 0, "decay `L` of the trace of TD (default 0.5 for a table)")
