@@ -67,3 +67,8 @@ func Schedule(steps int64, c0, c5 float64) (tau int64, beta float64) {
 	tau = int64(max(1, min(math.Round(root*root), float64(steps), 1<<62)))
 	return tau, math.Sqrt(float64(tau))
 }
+
+// DiscountedLimit is Theorem 2.1: the lasting loss of discounted value.
+func DiscountedLimit(discount, eps, delta float64) float64 {
+	return (eps + 2*discount*delta) / ((1 - discount) * (1 - discount))
+}

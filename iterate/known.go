@@ -111,11 +111,15 @@ func (k *known) evaluate(ctx context.Context, policy []float64) (float64, error)
 	}
 	k.average(k.earned, policy, k.reward)
 	err := k.values(ctx, k.gain, k.bias, k.earned)
+	return k.startGain(), err
+}
+
+func (k *known) startGain() float64 {
 	var gain, total float64
 	for _, start := range k.model.Start {
 		gain, total = gain+start.Probability*k.gain[start.State], total+start.Probability
 	}
-	return gain / total, err
+	return gain / total
 }
 
 // userSign turns a maximised quantity into the reward's own sign.
