@@ -73,3 +73,23 @@ func TestTinyGammaKeepsItsDigits(t *testing.T) {
 	}
 	near(t, "γ over its closed form", must(Gamma(t.Context(), m))*total/last, 1, 1e-10)
 }
+
+func TestFixedPointIsNotAProjection(t *testing.T) {
+	f := &Features{Count: 1, Of: func(s, a int, phi []float64) { phi[0] = float64(s * a) }}
+	a := must(NewAudit(t.Context(), twoStates(), AuditOptions{Features: f}))
+	must(a.evaluate(t.Context(), Observation{Policy: a.policy, Q: a.q}))
+	// θ = (r − J)/(1 − the chance of repeating the pair).
+	near(t, "θ", must(a.critic.features.fixedPoint(t.Context(), a.known, a.policy))[3], (1.0/12)/0.55, 1e-12)
+}
+
+func TestRegretSumsTheDecayOfEachRound(t *testing.T) {
+	r := &Report{GammaQ: 0.5, C0: 1, FollowsUpdate: true}
+	for k := 1; k <= 10; k++ {
+		r.Rounds = append(r.Rounds, Round{K: k, Steps: int64(k)})
+	}
+	r.boundRounds()
+	near(t, "the sum, printed as 10/1024", r.RegretBound.Value, 2-1.0/512, 1e-12)
+	tau, beta := Schedule(1e6, 0, 0)
+	near(t, "τ", float64(tau), 1e4, 0)
+	near(t, "β", beta, 100, 0)
+}
