@@ -59,7 +59,8 @@ type Fitted struct {
 	All, WellSampled *FitBound
 	// Confined is WellSampled for another system: the one conditioned at each step on
 	// not entering Thin, which Escapes of the samples of other states do. It holds with
-	// probability 1−δ, and is nil unless it is the narrower of the two.
+	// probability 1−δ, and is nil unless it is the narrower of the two and each of the
+	// policy's actions has been seen to avoid Thin.
 	Confined *FitBound
 	Thin     []int
 	Escapes  int64
@@ -255,8 +256,7 @@ func (f *fitter) prove(fitted *Fitted, scopes []*scope, plain int) error {
 		both := &fitted.WellSampled.Interval
 		both.Lower, both.Upper = max(both.Lower, fitted.All.Lower), min(both.Upper, fitted.All.Upper)
 	}
-	if len(scopes) > plain {
-		core := scopes[plain]
+	if core := scopes[len(scopes)-1]; len(scopes) > plain && core.allows(choicesTaken(f.counts, fitted.Policy)) {
 		if guarantee, err = f.guarantee(core, fitted.Policy); err != nil {
 			return err
 		}
@@ -280,6 +280,16 @@ type scope struct {
 	allowed []bool
 	delta   float64
 	robustAnswer
+}
+
+// allows takes marks on the choices of the whole system.
+func (s *scope) allows(taken []bool) bool {
+	for i, choice := range s.choices {
+		if taken[choice] && !s.allowed[i] {
+			return false
+		}
+	}
+	return true
 }
 
 // solve gives an unseen choice a fixed reward, if rewards are declared fixed.

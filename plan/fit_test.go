@@ -112,9 +112,6 @@ func trueModelOf(t testing.TB, m *mdp.Model, marked []bool, avoided []int, polic
 					inside += weight[k]
 				}
 			}
-			if inside == 0 {
-				c.To(fmt.Sprint(s), 1) // the conditional law is undefined, so any will do
-			}
 			for k := range next {
 				if !slices.Contains(avoided, int(next[k])) {
 					c.To(fmt.Sprint(next[k]), weight[k]/inside)
@@ -162,10 +159,10 @@ func checkFitCoverage(t *testing.T, logs int) {
 			holds, width := holdsEverywhere(t, fitted.All, m, fitted.Policy), fitted.All.Width()
 			for b, avoided := range map[*FitBound][]int{fitted.WellSampled: nil, fitted.Confined: fitted.Thin} {
 				if b != nil {
-					marked := slices.Clone(taken)
+					marked := slices.Clone(trusted)
 					for choice, row := range counts.rows {
 						stays := slices.ContainsFunc(row, func(o sim.Outcome) bool { return !slices.Contains(avoided, o.Next) })
-						marked[choice] = marked[choice] || trusted[choice] && (stays || avoided == nil)
+						marked[choice] = (trusted[choice] || taken[choice]) && (stays || avoided == nil)
 					}
 					part, own := trueModelOf(t, m, marked, avoided, fitted.Policy)
 					holds, width = holds && holdsEverywhere(t, b, part, own), min(width, b.Width())
