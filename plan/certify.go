@@ -114,6 +114,13 @@ type standing struct {
 	most, least float64
 }
 
+// offer takes a lower end's policy if that has the best proved gain so far.
+func (s *standing) offer(lower *outlook, v *view) {
+	if gain := lower.gain(v); gain >= s.Lower {
+		s.Lower, s.Chance = gain, v.chance
+	}
+}
+
 type certifier struct {
 	CertifyOptions
 	simulator sim.Simulator
@@ -249,8 +256,9 @@ func (c *certifier) assess(ctx context.Context) (now standing, ends [2]settled) 
 		now.Bias[e] = ends[e].h
 	}
 	now.Upper = min(now.Upper, upper.gain(ends[upperEnd].view))
-	if gain := lower.gain(ends[lowerEnd].view); gain >= now.Lower {
-		now.Lower, now.Chance = gain, ends[lowerEnd].view.chance
+	now.offer(lower, ends[lowerEnd].view)
+	if now.Trial != nil && c.given == nil {
+		c.reviewTrial(ctx, &now, ends)
 	}
 	now.most, now.least = now.Upper, now.Lower
 	if c.given != nil {
@@ -258,9 +266,6 @@ func (c *certifier) assess(ctx context.Context) (now standing, ends [2]settled) 
 		earned.chance = c.given
 		now.most = min(now.most, earned.gain(earned.settle(ctx, now.Bias[upperEnd], c.accuracy/100)))
 		now.least = max(now.least, best.gain(best.settle(ctx, now.Bias[lowerEnd], c.accuracy/100)))
-	}
-	if now.Trial != nil && c.backsLoser(ends) {
-		now.Trial = nil
 	}
 	if now.Trial == nil && ctx.Err() == nil {
 		if now.Trial = c.openTrial(ctx, ends, now.Trials+1); now.Trial != nil {

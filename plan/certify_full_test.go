@@ -24,7 +24,7 @@ func certifyOften(t *testing.T, runs int, o Options, problem func(run int) (*mdp
 		}
 	}
 	slices.Sort(samples)
-	t.Logf("%d runs: %d true, %d certified; samples: least %.3g, median %.3g, 90%% %.3g, most %.3g", runs, held, closed,
+	t.Logf("%s, %d runs: %d true, %d certified; samples: least %.3g, median %.3g, 90%% %.3g, most %.3g", t.Name(), runs, held, closed,
 		float64(samples[0]), float64(samples[runs/2]), float64(samples[runs*9/10]), float64(samples[runs-1]))
 	if held*100 < runs*99 {
 		t.Error("fewer than 99% of the intervals are true")

@@ -166,6 +166,24 @@ func TestCertifyMinimisesCostsInTheirOwnUnits(t *testing.T) {
 	}
 }
 
+func TestCertifyDropsATrialOfALosingPolicy(t *testing.T) {
+	m := hardModel(t, 0.9, 0.01)
+	c := must(newCertifier(simulatorOf(t, m), CertifyOptions{}))(t)
+	for c.before.Trial == nil {
+		now, ends := c.assess(t.Context())
+		now.Round = c.newRound(c.allocate(ends, now.Upper-now.Lower))
+		if err := errors.Join(c.sample(t.Context(), now, nil)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	copy(c.before.Trial.Chance, []float64{1, 0, 0}) // the first state's best action is the second
+	final, status, err := c.run(t.Context(), nil)
+	got := must(c.certificate(final, status))(t)
+	if checkCertificate(t, m, got, Certified); err != nil || final.Trials != 2 || got.Policy.Action[0] != 1 || got.Samples > 2.6e7 {
+		t.Errorf("%d trials and %d samples gave %v; %v", final.Trials, got.Samples, got.Policy, err)
+	}
+}
+
 func TestCertifyGivenPolicies(t *testing.T) {
 	m := riverModel(t)
 	mostlyRight := func(left float64) mdp.Policy {

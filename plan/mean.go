@@ -33,6 +33,16 @@ type meanBound struct {
 // clearance keeps c above top, as a share of the distance from top to the mean.
 const clearance = 1e-10
 
+func atMost(top, mean float64) meanBound { return meanBound{value: top, mean: mean, leak: 1} }
+
+// orTop keeps a NaN, which every comparison would pass over, out of a proof.
+func (b meanBound) orTop(top float64) meanBound {
+	if math.IsNaN(b.value + b.stake + b.leak) {
+		return atMost(top, b.mean)
+	}
+	return b
+}
+
 func (s sample) moments() (mean, variance float64) {
 	for j, y := range s.values {
 		mean += s.shares[j] * y
@@ -56,10 +66,11 @@ func (s sample) ratios(mean, reach float64) (logs, first, second float64) {
 func (s sample) overBall(top, b float64) meanBound {
 	mean, variance := s.moments()
 	if len(s.values) == 0 || top <= mean {
-		return meanBound{value: top, mean: mean, leak: 1}
+		return atMost(top, mean)
 	}
 	// The best c is where the law tilted by 1/q lies at distance b, or else top.
-	least := (top - mean) * (1 + clearance)
+	gap := top - mean
+	least := gap * (1 + clearance)
 	lo, hi := least, math.Inf(1)
 	reach, triedLeast := max(math.Sqrt(variance/(2*b)), least), false
 	for step := 0; ; step++ {
@@ -71,7 +82,7 @@ func (s sample) overBall(top, b float64) meanBound {
 			if atTop {
 				bound.leak = -math.Expm1(distance - b)
 			}
-			return bound
+			return bound.orTop(top)
 		}
 		if triedLeast = triedLeast || reach == least; distance > b {
 			lo = reach
@@ -89,7 +100,7 @@ func (s sample) overBall(top, b float64) meanBound {
 		case math.IsInf(hi, 1):
 			reach *= 1.25
 		default:
-			reach = top - mean + math.Sqrt((lo-top+mean)*(hi-top+mean))
+			reach = max(gap+math.Sqrt((lo-gap)*(hi-gap)), least)
 		}
 	}
 }
@@ -110,7 +121,7 @@ func (s sample) overBet(top, b, stake float64) meanBound {
 			if reach == least && short < 0 {
 				bound.leak = 1
 			}
-			return bound
+			return bound.orTop(top)
 		}
 		reach += short / (math.Exp(logs) * (1 + first))
 	}

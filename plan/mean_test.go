@@ -149,3 +149,17 @@ func TestSharesOfDeltaAddUpToOne(t *testing.T) {
 		t.Errorf("they add up to %v", total)
 	}
 }
+
+func TestBallIsTightWhereTheTopIsNear(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	for range 20_000 {
+		s, size, offset := randomSample(random), math.Exp(-40*random.Float64()), 10*random.Float64()
+		for j, y := range s.values {
+			s.values[j] = offset - size*(1-y)
+		}
+		got := s.overBall(offset, math.Exp(3-25*random.Float64()))
+		if !(got.value >= got.mean-1e-14 && got.value <= offset) || got.mean < offset && !(got.reach >= offset-got.mean) {
+			t.Fatalf("%v below %v: %+v", s, offset, got)
+		}
+	}
+}

@@ -64,11 +64,21 @@ func apart(ends [2]settled) (distance, widths float64) {
 	return ends[upperEnd].bound + ends[lowerEnd].bound - 1, ends[upperEnd].width() + ends[lowerEnd].width()
 }
 
-// backsLoser tells whether the trial's policy clearly loses so much that to start
-// again is cheaper than to go on.
-func (c *certifier) backsLoser(ends [2]settled) bool {
+// reviewTrial ends a trial whose policy clearly loses so much that to start again is
+// cheaper than to go on.
+func (c *certifier) reviewTrial(ctx context.Context, now *standing, ends [2]settled) {
 	distance, widths := apart(ends)
-	return c.given == nil && distance <= c.opening() && distance-widths > max(c.accuracy/3, widths/4)
+	loses := distance-widths > max(c.accuracy/3, widths/4)
+	if lower := ends[lowerEnd]; loses && distance > c.opening() {
+		// The gain may just depend on the start, so look for a policy that does better.
+		free := lower.region.outlook(lowerEnd, aboutDeterministic)
+		v := free.settle(ctx, lower.h, c.accuracy/100)
+		now.offer(free, v)
+		loses = lower.bound-v.bound > c.accuracy/3
+	}
+	if loses {
+		now.Trial = nil
+	}
 }
 
 func (c *certifier) opening() float64 { return min(openingWidth*c.accuracy, widestOpening) }
@@ -117,6 +127,9 @@ func (c *certifier) openTrial(ctx context.Context, ends [2]settled, k int) *tria
 	for pass := range 3 {
 		for e := range ends {
 			o := *ends[e].outlook
+			if o.end == lowerEnd {
+				o.chance = c.given // and not an earlier trial's policy
+			}
 			o.balls, o.bets = t.evidence(&o, c.counts, trialLevel(c.Delta, k)), nil
 			for choice := range o.balls {
 				o.balls[choice].radius /= growth
@@ -124,7 +137,7 @@ func (c *certifier) openTrial(ctx context.Context, ends [2]settled, k int) *tria
 			ends[e] = c.settle(ctx, &o, ends[e].h, 0)
 		}
 		distance, widths := apart(ends)
-		if pass == 0 && early && distance > c.opening() {
+		if math.IsNaN(distance+widths) || pass == 0 && early && distance > c.opening() {
 			return nil
 		}
 		t.Weight, t.Until = c.stateWeights(ends[:]), total*(1+trialPatience*growth)
