@@ -35,8 +35,7 @@ type problem struct {
 func (p *problem) addFlags(cmd *cobra.Command, outUsage string) {
 	flags := cmd.Flags()
 	flags.StringVar(&p.options.Reward, "reward", "", "use the reward with this `NAME`, or at a position such as '#1'")
-	flags.BoolVar(&p.minimize, "minimize", false, "less is better (the default for a reward named cost)")
-	flags.BoolVar(&p.maximize, "maximize", false, "more is better (the default for any other)")
+	addDirectionFlags(cmd, &p.minimize, &p.maximize)
 	flags.Float64Var(&p.options.Discount, "discount", 0, "use the sum discounted by `A` a step, 0 < A < 1, not the average")
 	flags.Float64Var(&p.options.Tolerance, "tol", 0, "absolute width `T` allowed for the interval (default: 1e-6 of the gain)")
 	flags.StringVar(&p.start, "start", "", "give the interval from this `STATE` (default: the model's start)")

@@ -52,8 +52,7 @@ func (s *system) addFlags(cmd *cobra.Command, programFlag string) {
 	s.program.addFlags(cmd, programFlag)
 	flags := cmd.Flags()
 	flags.StringVar(&s.reward, "reward", "", "use the model's reward with this `NAME`, or at a position such as '#1'")
-	flags.BoolVar(&s.minimize, "minimize", false, "less is better (the default for a reward named cost)")
-	flags.BoolVar(&s.maximize, "maximize", false, "more is better (the default for any other)")
+	addDirectionFlags(cmd, &s.minimize, &s.maximize)
 	flags.StringVar(&s.start, "start", "", "start in this `STATE` (default: the model's or program's start)")
 	s.source.addFlags(cmd)
 	flags.Lookup("seed").Usage = "seed `N` of the samples (that of a random family is --set seed=N)"
