@@ -127,6 +127,23 @@ func TestCertifyRandomModels(t *testing.T) {
 	}
 }
 
+// With one state the bounds have little slack, so a large δ should show, and not be passed.
+func TestCertifyFailsWithinItsDelta(t *testing.T) {
+	const runs, delta = 300, 0.5
+	var b mdp.Builder
+	b.Action("only", "toss", 0.3).To("only", 1)
+	s, failures := withCoinRewards(t, must(b.Build())(t)), 0
+	for seed := range uint64(runs) {
+		if !certified(t, s, Options{Seed: seed, Delta: delta}).Interval.Contains(0.3) {
+			failures++
+		}
+	}
+	if failures < runs*delta/10 || failures > runs*delta {
+		t.Errorf("%d of %d intervals are false", failures, runs)
+	}
+	t.Log(failures, "false")
+}
+
 func TestCertifyIsNotFooledByWhatItHasNotSeen(t *testing.T) {
 	for _, m := range []*mdp.Model{leakModel(t, 1e-12, 1e-13), leakModel(t, 1e-6, 0), absorbingModel(t)} {
 		checkCertificate(t, m, certified(t, simulatorOf(t, m), Options{}), BudgetSpent)

@@ -113,7 +113,7 @@ const (
 	Interrupted
 	// Refuted means that a given policy is proved more than ε worse than the best.
 	Refuted
-	// Failed means that the simulator failed. It comes with an error.
+	// Failed means that the simulator or the checkpoint failed. It comes with an error.
 	Failed
 )
 
