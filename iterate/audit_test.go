@@ -22,6 +22,13 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 	}
 }
 
+func atMost(t *testing.T, what string, got, most float64) {
+	t.Helper()
+	if !(got <= most+1e-12*math.Abs(most)) {
+		t.Errorf("%s = %.12g, want at most %.12g", what, got, most)
+	}
+}
+
 // twoStates has J* = 1.8, by b in state 0 and a in state 1.
 func twoStates() *mdp.Model {
 	var b mdp.Builder

@@ -2,6 +2,7 @@ package iterate
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/longrun-mdp/longrun/mdp"
@@ -19,34 +20,158 @@ func auditExactly(t *testing.T, m *mdp.Model, o AuditOptions, policies ...[]floa
 	return a.Report()
 }
 
-func TestErrata(t *testing.T) {
-	m, uniform, p := twoStates(), []float64{0.5, 0.5, 0.5, 0.5}, make([]float64, 2)
+// bestValues is Q* of twoStates, up to a constant.
+var bestValues = []float64{-2, 0, -2, -2.6}
+
+// updated returns the policy that a rule makes from q, with two actions in each state.
+func updated(u Update, logs, q []float64, beta float64) []float64 {
+	policy := make([]float64, len(q))
+	for c := 0; c < len(q); c += 2 {
+		u.Apply(policy[c:c+2], logs[c:c+2], q[c:c+2], beta)
+	}
+	return policy
+}
+
+// auditOneUpdate audits the policy that a rule makes from Q* in twoStates.
+func auditOneUpdate(t *testing.T, u Update, beta float64) *Report {
+	return auditExactly(t, twoStates(), AuditOptions{Update: u, Beta: beta, Q0: bestValues}, updated(u, make([]float64, 4), bestValues, beta))
+}
+
+func TestGreedyNeedsBetaOfOne(t *testing.T) {
+	p := make([]float64, 2)
 	Greedy.Apply(p, nil, []float64{1, 0}, 0.25)
-	if _, err := NewAudit(t.Context(), m, AuditOptions{Update: Greedy, Beta: 0.25}); err == nil || p[0] != -1 {
+	if _, err := NewAudit(t.Context(), twoStates(), AuditOptions{Update: Greedy, Beta: 0.25}); err == nil || p[0] != -1 || p[1] != 2 {
 		t.Errorf("β = 1/4 gives %v and %v", p, err)
 	}
-	near(t, "γ_Q of a deterministic policy", auditExactly(t, m, AuditOptions{}, []float64{0, 1, 1, 0}).GammaQ, 0, 0)
+	if Greedy.Apply(p, nil, []float64{1, 0}, 0.75); !(p[0] > 0 && p[0] < p[1]) {
+		t.Errorf("β = 3/4 gives %v, where the best action should be the least likely", p)
+	}
+}
 
-	Mirror.Apply(p, []float64{math.Log(0.99), math.Log(0.01)}, []float64{0, 1}, 1)
-	r := auditExactly(t, m, AuditOptions{Update: Mirror, Beta: 1, Q0: []float64{0, 1, 0, 1}, Policy0: []float64{0.99, 0.01, 0.99, 0.01}}, append(p, p...))
+func TestLargeBetaDoesNotShrinkThePrintedBounds(t *testing.T) {
+	const pairs, actionGap = 4, 2
+	for _, beta := range []float64{1, 3, 10, 100} {
+		r := auditOneUpdate(t, Greedy, beta)
+		atMost(t, "greedy γ_Q", r.GammaQ, 1/(beta*pairs))
+		atMost(t, "2ηnm, against the printed greedy β term", 2*r.Eta*pairs, r.Last.Printed.Value-r.C0)
+		r = auditOneUpdate(t, Softmax, beta)
+		atMost(t, "softmax γ_Q", r.GammaQ, math.Exp(-beta*actionGap))
+		atMost(t, "ln(m)·exp(β·gap)/β, against the printed softmax bound", math.Ln2*math.Exp(beta*actionGap)/beta, r.Last.Printed.Value)
+	}
+	near(t, "the true gap at β = 100", auditOneUpdate(t, Softmax, 100).Last.Gap, 0, 1e-12)
+	near(t, "γ_Q of a deterministic policy", auditExactly(t, twoStates(), AuditOptions{}, []float64{0, 1, 1, 0}).GammaQ, 0, 0)
+}
+
+func TestOmegaIsForTheBestValuedAction(t *testing.T) {
+	var b mdp.Builder
+	b.Action("0", "optimal", 1).To("0", 1)
+	b.Action("0", "other", 0).To("0", 1)
+	before, q := []float64{0.99, 0.01}, []float64{0, 1}
+	after := updated(Mirror, []float64{math.Log(before[0]), math.Log(before[1])}, q, 1)
+	r := auditExactly(t, must(b.Build()), AuditOptions{Update: Mirror, Beta: 1, Q0: q, Policy0: before}, after)
 	near(t, "a mirror step's error, far above ln(1/0.99)", r.Eps, 0.973, 1e-3)
 	near(t, "ε̄ by the argmax", r.EpsBar, math.Log(100), 1e-12)
+}
 
-	// From Q* and a policy skewed against it, the policies are uniform, then greedy.
-	r = auditExactly(t, m, AuditOptions{Update: Mirror, Beta: 100, Q0: []float64{-2, 0, -2, -2.6}, Policy0: []float64{1, math.Exp(-200), math.Exp(-60), 1}}, uniform, []float64{0, 1, 0, 1})
+// auditFromSkewedStart begins with Q* and a policy skewed against it, so that the
+// policies are uniform, then greedy.
+func auditFromSkewedStart(t *testing.T) *Report {
+	o := AuditOptions{Update: Mirror, Beta: 100, Q0: bestValues, Policy0: []float64{1, math.Exp(-200), math.Exp(-60), 1}}
+	r := auditExactly(t, twoStates(), o, []float64{0.5, 0.5, 0.5, 0.5}, []float64{0, 1, 0, 1})
 	near(t, "gap", r.Last.Gap, 0.3, 1e-12)
-	near(t, "ω from k = 1", r.LogOmegaPrinted, math.Log(0.5), 1e-12)
-	near(t, "ω from k = 0, which falls with β", r.LogOmega, -200, 1e-9)
+	return r
+}
+
+func TestOmegaIncludesTheFirstPolicy(t *testing.T) {
+	r := auditFromSkewedStart(t)
+	near(t, "ln ω from k = 1", r.LogOmegaPrinted, math.Log(0.5), 1e-12)
+	near(t, "the printed bound", r.C0+limitBound(r.Rounds[0].GammaQ, r.EpsBarPrinted, r.Delta), 0.090, 1e-3)
+	near(t, "ln ω from k = 0", r.LogOmega, -200, 1e-9)
+	atMost(t, "the gap, against the corrected bound", r.Last.Gap, limitBound(r.Rounds[0].GammaQ, r.EpsBar, 0))
+}
+
+func TestOmegaFallsExponentiallyInBeta(t *testing.T) {
+	// The second action falls behind by 3 in summed Q, and is then valued best.
+	const lag = 3
+	behind, ahead := []float64{1, 0, 1, 0}, []float64{0, 1, 0, 1}
+	values := [][]float64{behind, behind, behind, ahead, ahead}
+	for _, beta := range []float64{0.1, 1, 10, 100, 1e4} {
+		a, logs := must(NewAudit(t.Context(), twoStates(), AuditOptions{Update: Mirror, Beta: beta, Q0: values[0]})), make([]float64, 4)
+		for k, q := range values[1:] {
+			must(a.Observe(t.Context(), Observation{Policy: updated(Mirror, logs, values[k], beta), Q: q}))
+		}
+		near(t, "ln(1/ω)/β", a.Report().EpsBar, lag+math.Log1p(math.Exp(-beta*lag))/beta, 1e-9)
+	}
+}
+
+func TestPropositionCountsTheFirstError(t *testing.T) {
+	r := auditFromSkewedStart(t)
 	near(t, "Proposition 4.2 without ε_1", r.C0+2*r.Delta+r.Last.Eps, 0, 1e-12)
 	near(t, "Proposition 4.2", r.Last.Proposition.Value, 0.93, 1e-12)
+}
 
-	near(t, "δ of shifted values", distance([]float64{1000, 1001}, []float64{0, 1}), 0, 0)
+// estimateC audits runs of tabular TD(0) from zero in twoStates, under the greedy
+// policy of Q* and with the steps c1/(t + c1).
+func estimateC(t *testing.T, beta, c1 float64, tau int64, runs int) float64 {
+	m, rng := twoStates(), rand.New(rand.NewPCG(8, 0))
+	a, policy := must(NewAudit(t.Context(), m, AuditOptions{})), updated(Greedy, make([]float64, 4), bestValues, beta)
+	reward, toSecond := m.Expected(0), []float64{0.1, 0.1, 0.1, 0.9}
+	for range runs {
+		q, gain, pair := make([]float64, 4), 0.0, 1
+		for step := range tau {
+			next := 0
+			if rng.Float64() < toSecond[pair] {
+				next = 2
+			}
+			if rng.Float64() >= policy[next] {
+				next++
+			}
+			size := c1 / (float64(step) + c1)
+			q[pair] += size * (reward[pair] - gain + q[next] - q[pair])
+			gain, pair = gain+size*(reward[pair]-gain), next
+		}
+		must(a.Observe(t.Context(), Observation{Policy: policy, Q: q, Steps: tau}))
+	}
+	return a.Report().CEstimate
+}
 
+func TestCIsNotUniformInBeta(t *testing.T) {
+	// For a table the slowest rate Δ is about γ_Q, and the √τ rate needs c1·Δ > 1/2.
+	tuned := func(beta float64, tau int64) float64 {
+		return estimateC(t, beta, 1/auditOneUpdate(t, Greedy, beta).GammaQ, tau, 20)
+	}
+	one, ten, hundred := tuned(1, 1e5), tuned(10, 1e5), tuned(100, 1e5)
+	atMost(t, "1.5·C at β = 1, against β = 10", 1.5*one, ten)
+	atMost(t, "1.5·C at β = 10, against β = 100", 1.5*ten, hundred)
+	near(t, "at β = 1, C for τ = 1e5 over C for τ = 1e4", one/tuned(1, 1e4), 1, 0.5)
+
+	short, long := estimateC(t, 100, 150, 1e4, 20), estimateC(t, 100, 150, 1e6, 10)
+	atMost(t, "with c1 fixed, 3·C for τ = 1e4, against τ = 1e6", 3*short, long)
+}
+
+func TestDeltaIgnoresAShift(t *testing.T) {
+	shifted := make([]float64, 4)
+	for c, q := range bestValues {
+		shifted[c] = q + 1000
+	}
+	a := must(NewAudit(t.Context(), twoStates(), AuditOptions{}))
+	near(t, "δ of Q + 1000", must(a.Observe(t.Context(), Observation{Policy: []float64{0, 1, 1, 0}, Q: shifted})).Delta, 0, 1e-12)
+}
+
+func TestBiasIsNotALimitOfSweeps(t *testing.T) {
 	var swap mdp.Builder
 	swap.Action("0", "a", 0).To("1", 1)
 	swap.Action("1", "a", 1).To("0", 1)
-	h := must(must(NewStudy(t.Context(), must(swap.Build()), solve.Options{})).Exact(t.Context(), []float64{1, 1}))
+	s, h, change := must(NewStudy(t.Context(), must(swap.Build()), solve.Options{})), make([]float64, 2), make([]float64, 2)
+	for j := 1; j <= 10; j++ {
+		s.known.residuals(change, h, 1)
+		h[0], h[1] = h[0]+change[0], h[1]+change[1]
+		near(t, "the drift of sweeps", (h[0]+h[1])/2, float64(j)*s.Optimum, 1e-12)
+		near(t, "the cycle of relative sweeps", h[1]-h[0], float64(j%2), 0)
+	}
+	h = must(s.Exact(t.Context(), []float64{1, 1}))
 	near(t, "the bias of a periodic chain", h[1]-h[0], 0.5, 1e-14)
+	near(t, "γ without self-loops", must(Gamma(t.Context(), s.known.model)), 0.5, 1e-14)
 }
 
 func TestTabularFeaturesAreExact(t *testing.T) {
