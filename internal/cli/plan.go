@@ -76,7 +76,7 @@ The other methods spend their budget, and prove nothing.
 	flags.Float64Var(&p.options.Delta, "delta", plan.DefaultDelta, "chance `D` allowed that the interval is false")
 	flags.Var((*stepCount)(&p.options.Budget), "budget", "take at most `N` samples, such as 5000 or 1e6 (default: by method; 1e9 for certified)")
 	methods := planMethods(cmd)
-	flags.Lookup("method").Usage = "use method `M`: "+methodNames(methods)
+	flags.Lookup("method").Usage = "use method `M`: " + methodNames(methods)
 	flags.DurationVar(&p.timeout, "timeout", 0, "stop with the best answer so far after a `TIME` such as 30s or 5m")
 	flags.StringVarP(&p.out, "out", "o", "", "write the policy to `FILE` (.csv, .tsv, .npz, or - for standard output)")
 	addJSONFlag(cmd, &p.json)
