@@ -98,7 +98,7 @@ func NewAudit(ctx context.Context, m *mdp.Model, options AuditOptions) (*Audit, 
 	case options.Update == Greedy && beta > 0 && beta < 1:
 		return nil, fmt.Errorf("β is %v; the greedy update needs at least 1, as it explores with probability 1/β", beta)
 	}
-	k, err := newKnown(ctx, m, options.Reward, options.Direction)
+	k, err := newKnown(ctx, m, solve.Options{Reward: options.Reward, Direction: options.Direction})
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func TestNoBoundIsViolated(t *testing.T) {
 		}
 		for _, discount := range []float64{0, 0.875} {
 			s := must(NewStudy(ctx, m, solve.Options{Discount: discount}))
-			steps := must(s.Noisy(ctx, eps, delta, 1, true, seed))
+			steps := must(s.Noisy(ctx, Errors{eps}, Errors{delta}, true, seed))
 			var last []float64
 			steps.Done = func(_ int, policy, _ []float64) (bool, error) { last = policy; return false, nil }
 			rows := must(s.Run(ctx, steps, 8, must(Gamma(ctx, m))))

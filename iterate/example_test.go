@@ -23,7 +23,7 @@ func ExampleStudy_Run() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	steps, err := study.Noisy(ctx, 0, 0, 1, false, 1)
+	steps, err := study.Noisy(ctx, nil, nil, false, 1)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -57,16 +57,15 @@ func prepareKnown(ctx context.Context, m *mdp.Model) (k *known, err error) {
 	return k, err
 }
 
-func newKnown(ctx context.Context, m *mdp.Model, reward string, direction solve.Direction) (*known, error) {
+func newKnown(ctx context.Context, m *mdp.Model, options solve.Options) (*known, error) {
 	k, err := prepareKnown(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	index, err := m.FindReward(reward)
+	index, err := m.FindReward(options.Reward)
 	if err != nil {
 		return nil, err
 	}
-	options := solve.Options{Reward: reward, Direction: direction}
 	best, err := solve.Optimize(ctx, m, options)
 	if err == nil && best.Interval.Width() > 0 {
 		// Gaps far below the usual tolerance are of interest here.

@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/longrun-mdp/longrun/internal/accurate"
 	"github.com/longrun-mdp/longrun/mdp"
 	"github.com/longrun-mdp/longrun/solve"
 )
@@ -40,9 +41,9 @@ type Iteration struct {
 	Theorem, Limit, Sharper, Certificate Bound
 }
 
-// NewStudy solves a model. It uses the options' Reward, Direction and Discount.
+// NewStudy solves a model. It uses the options' Reward, Direction, Discount and Threads.
 func NewStudy(ctx context.Context, m *mdp.Model, options solve.Options) (*Study, error) {
-	k, err := newKnown(ctx, m, options.Reward, options.Direction)
+	k, err := newKnown(ctx, m, solve.Options{Reward: options.Reward, Direction: options.Direction, Threads: options.Threads})
 	if err != nil {
 		return nil, err
 	}
@@ -50,13 +51,44 @@ func NewStudy(ctx context.Context, m *mdp.Model, options solve.Options) (*Study,
 	if options.Discount == 0 {
 		return s, nil
 	}
-	s.discount, options.Tolerance = options.Discount, 1e-11*k.rewardRange
-	best, err := solve.Optimize(ctx, m, options)
-	if err == nil {
-		s.optimal, err = s.Exact(ctx, byChoice(k.rows, best.Policy.Action))
+	if s.discount = options.Discount; !(s.discount > 0 && s.discount < 1) {
+		return nil, fmt.Errorf("the discount is %v; it must be above 0 and below 1, or 0 for the average", s.discount)
 	}
-	return s, err
+	if s.optimal, err = s.discountedOptimum(ctx); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
+
+// discountedOptimum is policy iteration from the best policy for the average, which
+// leaves little to do however near 1 the discount is. Only rounding can keep a
+// round from gaining, so that ends it.
+func (s *Study) discountedOptimum(ctx context.Context) ([]float64, error) {
+	k := s.known
+	value, err := s.Exact(ctx, k.best)
+	for action := make([]int32, len(k.bias)); err == nil; {
+		if err = checkValues(value, len(action), "state"); err != nil {
+			break
+		}
+		k.residuals(k.pairs, value, s.discount)
+		for state := range action {
+			first, end := k.rows.ChoicesOf(state)
+			action[state] = int32(slices.Index(k.pairs[first:end], slices.Max(k.pairs[first:end])))
+		}
+		var next []float64
+		if next, err = s.Exact(ctx, byChoice(k.rows, action)); err != nil {
+			break
+		}
+		if accurate.Sum(next) <= accurate.Sum(value) {
+			return value, nil
+		}
+		value = next
+	}
+	return nil, err
+}
+
+// Work counts the operations spent so far on evaluating policies.
+func (s *Study) Work() float64 { return s.known.work }
 
 // Exact returns a policy's bias or discounted value.
 func (s *Study) Exact(ctx context.Context, policy []float64) ([]float64, error) {
@@ -76,10 +108,27 @@ func (s *Study) Exact(ctx context.Context, policy []float64) ([]float64, error) 
 	return value, k.solve(ctx, value, false)
 }
 
-// Noisy returns steps with errors of at most eps and delta, times decay^(k−1). They
-// are random or, if adversarial, take the allowed action that is worst under the
-// optimal values, and push each value by delta against those.
-func (s *Study) Noisy(ctx context.Context, eps, delta, decay float64, adversarial bool, seed uint64) (Steps, error) {
+// Errors has the size of an error in iterations 1, 2 and so on. The last one
+// repeats, and with none there is no error.
+type Errors []float64
+
+// At returns the size in iteration k, counted from 1.
+func (e Errors) At(k int) float64 {
+	if len(e) == 0 {
+		return 0
+	}
+	return e[min(k, len(e))-1]
+}
+
+// Noisy returns steps with errors of at most eps and delta. They are random or, if
+// adversarial, take the allowed action that is worst under the optimal values, and
+// push each value by delta against those.
+func (s *Study) Noisy(ctx context.Context, eps, delta Errors, adversarial bool, seed uint64) (Steps, error) {
+	for _, size := range slices.Concat(eps, delta) {
+		if !(size >= 0) || math.IsInf(size, 0) {
+			return Steps{}, fmt.Errorf("an error has the size %v; it must be finite and at least 0", size)
+		}
+	}
 	k, rng := s.known, rand.New(rand.NewPCG(seed, 0))
 	best, err := s.Exact(ctx, k.best)
 	if s.optimal != nil {
@@ -96,7 +145,7 @@ func (s *Study) Noisy(ctx context.Context, eps, delta, decay float64, adversaria
 			policy := make([]float64, len(merit))
 			for state := range h {
 				first, end := k.rows.ChoicesOf(state)
-				floor, pick, least := slices.Max(k.pairs[first:end])-eps*math.Pow(decay, float64(i-1)), first, math.Inf(1)
+				floor, pick, least := slices.Max(k.pairs[first:end])-eps.At(i), first, math.Inf(1)
 				for c := first; c < end; c++ {
 					score := merit[c]
 					if !adversarial {
@@ -117,7 +166,7 @@ func (s *Study) Noisy(ctx context.Context, eps, delta, decay float64, adversaria
 				if adversarial {
 					push = math.Copysign(1, middle-best[state])
 				}
-				h[state] += push * delta * math.Pow(decay, float64(i-1))
+				h[state] += push * delta.At(i)
 			}
 			return h, err
 		},

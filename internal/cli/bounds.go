@@ -4,41 +4,50 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/longrun-mdp/longrun/internal/atomicfile"
-	"github.com/longrun-mdp/longrun/internal/sheet"
 	"github.com/longrun-mdp/longrun/iterate"
 	"github.com/longrun-mdp/longrun/mdp"
+	"github.com/longrun-mdp/longrun/solve"
 )
 
 type boundsRun struct {
 	problem
-	eps, delta, decay, mix, restart float64
-	iterations                      int
-	adversarial                     bool
+	eps, delta          []float64
+	decay, mix, restart float64
+	iterations          int
+	adversarial         bool
 }
 
 func boundsCommand(a *app) *cobra.Command {
 	b := &boundsRun{problem: problem{app: a, method: "auto"}}
 	cmd := &cobra.Command{
-		Use:     "bounds MODEL --eps E --delta D",
-		Short:   "Run policy iteration with errors, beside its bounds",
-		Example: "  longrun bounds builtin:access --eps 0.05 --delta 0.05 --adversarial",
-		Args:    operands("MODEL"),
+		Use:   "bounds MODEL --eps E --delta D",
+		Short: "Run policy iteration with errors, beside its bounds",
+		Example: `  longrun bounds builtin:access --eps 0.05 --delta 0.05 --adversarial
+  longrun bounds builtin:access --eps 0.1,0.05,0.01 --delta 0.05`,
+		Args: operands("MODEL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			listed := max(len(b.eps), len(b.delta))
+			if !cmd.Flags().Changed("iterations") {
+				b.iterations = max(b.iterations, listed)
+			}
 			switch {
-			case !(min(b.eps, b.delta) >= 0 && max(b.eps, b.delta) <= 1e100 && b.decay >= 0 && b.decay <= 1):
-				return usagef("--eps and --delta must be from 0 to 1e100, and --decay from 0 to 1")
+			case slices.ContainsFunc(slices.Concat(b.eps, b.delta), func(x float64) bool { return !(x >= 0 && x <= 1e100) }):
+				return usagef("--eps and --delta must be from 0 to 1e100")
+			case !(b.decay >= 0 && b.decay <= 1):
+				return usagef("--decay is %v; it must be from 0 to 1", b.decay)
 			case !(min(b.mix, b.restart) >= 0 && max(b.mix, b.restart) < 1):
 				return usagef("--mix and --restart must be at least 0 and below 1")
 			case b.iterations < 1 || b.iterations > 1e6:
 				return usagef("--iterations is %d; it must be from 1 to 1000000", b.iterations)
+			case listed > b.iterations:
+				return usagef("%d errors are listed for %s; shorten the list, or raise --iterations", listed, count(b.iterations, "iteration"))
 			case b.out != "" && !strings.HasSuffix(b.out, ".csv"):
 				return usagef("--out must name a .csv file")
 			}
@@ -54,16 +63,17 @@ func boundsCommand(a *app) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.Float64Var(&b.eps, "eps", 0, "largest error `E` of improvement, in reward units")
-	flags.Float64Var(&b.delta, "delta", 0, "largest error `D` of evaluation")
-	flags.Float64Var(&b.decay, "decay", 1, "multiply both errors by `F` after each iteration")
+	flags.Var((*errorList)(&b.eps), "eps", "largest error `E` of improvement, in reward units, or a list by iteration such as 0.1,0.05,0.01")
+	flags.Var((*errorList)(&b.delta), "delta", "largest error `D` of evaluation, or a list by iteration")
+	flags.Float64Var(&b.decay, "decay", 1, "multiply both errors by `F` in each iteration past the end of their lists")
 	flags.BoolVar(&b.adversarial, "adversarial", false, "aim the errors against the optimal policy")
-	flags.IntVar(&b.iterations, "iterations", 10, "run `N` iterations")
+	flags.IntVar(&b.iterations, "iterations", 10, "run `N` iterations; a longer list of errors raises the default")
 	flags.Float64Var(&b.options.Discount, "discount", 0, "run Algorithm 1 with discount `A`")
 	flags.Float64Var(&b.mix, "mix", 0.01, "if some policy is reducible, act at random at this `RATE`; 0 for never")
 	flags.Float64Var(&b.restart, "restart", 0, "jump to a random state at this `RATE`")
 	flags.StringVar(&b.options.Reward, "reward", "", "use the reward with this `NAME`")
-	flags.BoolVar(&b.minimize, "minimize", false, "less is better (the default for a reward named cost)")
+	addDirectionFlags(cmd, &b.minimize, &b.maximize)
+	flags.DurationVar(&b.timeout, "timeout", 0, "stop with the iterations so far after a `TIME` such as 30s or 5m")
 	flags.StringVarP(&b.out, "out", "o", "", "write every iteration to a CSV `FILE`")
 	addJSONFlag(cmd, &b.json)
 	b.source.addFlags(cmd)
@@ -71,90 +81,153 @@ func boundsCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// irreducible transforms the model as the flags say, and returns its γ.
-func (b *boundsRun) irreducible(ctx context.Context) (change string, gamma float64, err error) {
-	if change = "none"; b.restart > 0 {
-		change = fmt.Sprint("restarts at rate ", b.restart)
-		if b.model, err = mdp.Restart(b.model, b.restart); err != nil {
-			return "", 0, err
+// An errorList is a flag's numbers, separated by commas.
+type errorList []float64
+
+func (l *errorList) Type() string { return "list" }
+
+func (l *errorList) String() string {
+	if len(*l) == 0 {
+		return ""
+	}
+	return fmt.Sprint([]float64(*l))
+}
+
+func (l *errorList) Set(text string) error {
+	*l = nil
+	for i, item := range strings.Split(text, ",") {
+		x, err := strconv.ParseFloat(strings.TrimSpace(item), 64)
+		if err != nil {
+			return fmt.Errorf("item %d is %q; write a number, or a list such as 0.1,0.05,0.01", i+1, item)
 		}
+		*l = append(*l, x)
 	}
-	if gamma, err = iterate.Gamma(ctx, b.model); err != nil || gamma != 0 || b.mix == 0 || b.discounted() {
-		return change, gamma, err
+	return nil
+}
+
+// byIteration continues a list of errors by the decay.
+func (b *boundsRun) byIteration(listed []float64) iterate.Errors {
+	sizes := slices.Clone(listed)
+	for len(sizes) > 0 && len(sizes) < b.iterations {
+		sizes = append(sizes, sizes[len(sizes)-1]*b.decay)
 	}
-	mixed, err := iterate.MixIrreducible(ctx, b.model, b.mix)
-	if err != nil {
-		return "", 0, fmt.Errorf("%w (--restart 0.01 adds restarts; --mix 0 takes the model as it is)", err)
+	return sizes
+}
+
+// makeIrreducible transforms the model as the flags say, and finds its γ.
+func (b *boundsRun) makeIrreducible(ctx context.Context, r *boundsResult) (err error) {
+	if b.restart > 0 {
+		if b.model, err = mdp.Restart(b.model, b.restart); err != nil {
+			return err
+		}
+		r.transform = fmt.Sprint("restarts at rate ", b.restart)
 	}
-	b.model = mixed.Model
-	gamma, err = iterate.Gamma(ctx, b.model)
-	return fmt.Sprintf("mixed at rate %v, as some policy is reducible", b.mix), gamma, err
+	if b.discounted() {
+		return nil // Theorem 2.1 has no γ
+	}
+	gamma, err := iterate.Gamma(ctx, b.model)
+	if err == nil && gamma == 0 && b.mix > 0 {
+		var mixed *mdp.Transform
+		mixed, err = iterate.MixIrreducible(ctx, b.model, b.mix)
+		if _, ok := errors.AsType[*iterate.ReducibleError](err); ok {
+			return fmt.Errorf("%w (--restart 0.01 adds restarts; --mix 0 takes the model as it is)", err)
+		} else if err != nil {
+			return err
+		}
+		b.model, r.transform = mixed.Model, fmt.Sprintf("mixed at rate %v, as some policy is reducible", b.mix)
+		gamma, err = iterate.Gamma(ctx, b.model)
+	}
+	if err == nil {
+		r.gamma = gamma
+	}
+	return err
 }
 
 func (b *boundsRun) run(ctx context.Context) error {
-	change, gamma, err := b.irreducible(ctx)
-	if err != nil {
+	r := &boundsResult{boundsRun: b, transform: "none", optimum: math.NaN(), rewardRange: math.NaN(), gamma: math.NaN()}
+	err := b.search(ctx, "iterating", func(ctx context.Context, _ solve.Options) error {
+		err := b.measure(ctx, r)
+		if err != nil && ctx.Err() != nil {
+			r.stop, err = ctx.Err(), nil
+		}
+		return err
+	})
+	if err != nil && len(r.rows) == 0 {
+		return err
+	}
+	r.failure = err
+	if err := errors.Join(err, r.save(), b.app.print(b.json, r.fields, r.describe)); err != nil || r.stop == nil {
+		return err
+	}
+	return stoppedAfter{r.status(), fmt.Sprintf("%d of %s finished", len(r.rows), count(b.iterations, "iteration"))}
+}
+
+// measure fills in the result as far as it gets.
+func (b *boundsRun) measure(ctx context.Context, r *boundsResult) error {
+	if err := b.makeIrreducible(ctx, r); err != nil {
 		return err
 	}
 	study, err := iterate.NewStudy(ctx, b.model, b.options)
 	if err != nil {
 		return err
 	}
-	steps, err := study.Noisy(ctx, b.eps, b.delta, b.decay, b.adversarial, b.source.seed)
-	if err != nil {
+	r.optimum, r.rewardRange = study.Optimum, study.RewardRange
+	if r.rows, err = b.iterate(ctx, study, r.gamma); err != nil {
 		return err
 	}
-	rows, err := study.Run(ctx, steps, b.iterations, gamma)
-	if err != nil {
-		return err
-	}
-	names := []string{"iteration", "gap", "eps", "delta", "gamma_visited", "theorem", "limit", "sharper", "certificate"}
-	table := make([]numbers, len(rows))
-	for i, r := range rows {
-		table[i] = numbers{float64(r.K), r.Gap, r.Eps, r.Delta, r.Gamma, r.Theorem.Value, r.Limit.Value, r.Sharper.Value, r.Certificate.Value}
-	}
-	if b.out != "" {
-		err = atomicfile.Write(b.out, func(file io.Writer) error {
-			w := sheet.NewWriter(file, ',')
-			w.Header(names)
-			for _, row := range table {
-				for _, x := range row {
-					w.Float(x)
-				}
-				w.EndRow()
-			}
-			return w.Flush()
-		})
-	}
-	return errors.Join(err, b.app.print(b.json, func() any {
-		return map[string]any{"transform": change, "optimum": figure(study.Optimum), "reward_range": figure(study.RewardRange), "gamma": figure(gamma), "columns": names, "iterations": table}
-	}, func(out *page) {
-		out.row("transform", change)
-		out.row("optimal gain", numberText(study.Optimum)+aside("after any transform"))
-		if math.IsNaN(gamma) {
-			out.row("gamma", "too costly over all policies; the visited ones are used")
-		} else {
-			out.row("gamma", figureText(gamma)+aside("over all policies"))
-		}
-		b.describe(out, rows, study.RewardRange)
-	}))
+	const cheapWork, cheapIterations = 5e8, 10_000
+	r.discounts, err = b.acrossDiscounts(ctx, study.RewardRange, study.Work() <= cheapWork && b.iterations <= cheapIterations)
+	return err
 }
 
-func (b *boundsRun) describe(out *page, rows []iterate.Iteration, rewardRange float64) {
-	theorem, limit := "Thm 3.3", "Cor 3.4"
-	if b.discounted() {
-		theorem, limit, rewardRange = "Thm 2.1", "its limit", rewardRange/(1-b.options.Discount)
+func (b *boundsRun) iterate(ctx context.Context, study *iterate.Study, gamma float64) ([]iterate.Iteration, error) {
+	steps, err := study.Noisy(ctx, b.byIteration(b.eps), b.byIteration(b.delta), b.adversarial, b.source.seed)
+	if err != nil {
+		return nil, err
 	}
-	out.gap()
-	out.row("k", "true gap", "eps", "delta", "gamma visited", theorem, limit, "sharper", "certificate")
-	for _, r := range thinned(rows, 20) {
-		out.row(strconv.Itoa(r.K), figureText(r.Gap), figureText(r.Eps), figureText(r.Delta), figureText(r.Gamma),
-			boundText(r.Theorem), boundText(r.Limit), boundText(r.Sharper), boundText(r.Certificate))
+	return study.Run(ctx, steps, b.iterations, gamma)
+}
+
+// A discountRow is the end of Algorithm 1 at one discount. All is per step, that
+// is times 1 − discount, so that it compares with a gap in gain.
+type discountRow struct {
+	Discount float64 `json:"discount"`
+	// Loss and Theorem are NaN unless the algorithm ran.
+	Loss    figure    `json:"loss"`
+	Theorem boundJSON `json:"theorem"`
+	// Limit is for the largest errors allowed.
+	Limit boundJSON `json:"limit"`
+}
+
+func (b *boundsRun) acrossDiscounts(ctx context.Context, rewardRange float64, cheap bool) (table []discountRow, err error) {
+	largest := func(sizes []float64) float64 { return slices.Max(append([]float64{0}, sizes...)) }
+	for _, discount := range []float64{0.9, 0.99, 0.9999, 0.999999} {
+		last := iterate.Iteration{Gap: math.NaN(), Theorem: iterate.Bound{Value: math.NaN()}}
+		if cheap {
+			if last, err = b.lastAt(ctx, discount); err != nil {
+				return table, fmt.Errorf("at the discount %v: %w", discount, err)
+			}
+		}
+		perStep := func(bound float64) boundJSON {
+			return boundJSON{figure(bound * (1 - discount)), bound*(1-discount) > rewardRange}
+		}
+		limit := iterate.DiscountedLimit(discount, largest(b.eps), largest(b.delta))
+		table = append(table, discountRow{discount, figure(last.Gap * (1 - discount)), perStep(last.Theorem.Value), perStep(limit)})
 	}
-	out.row("A bound marked " + vacuousMark + " exceeds the range of the rewards or values, " + figureText(rewardRange) + ", and says nothing.")
-	out.gap()
-	out.row("discount", "Thm 2.1 per step, which grows without limit while Cor 3.4 has no discount")
-	for _, alpha := range []float64{0.9, 0.99, 0.9999, 0.999999} {
-		out.row(numberText(alpha), figureText(iterate.DiscountedLimit(alpha, b.eps, b.delta)*(1-alpha)))
+	return table, nil
+}
+
+// lastAt runs Algorithm 1 with the same errors, and returns its last iteration.
+func (b *boundsRun) lastAt(ctx context.Context, discount float64) (iterate.Iteration, error) {
+	options := b.options
+	options.Discount = discount
+	study, err := iterate.NewStudy(ctx, b.model, options)
+	if err != nil {
+		return iterate.Iteration{}, err
 	}
+	rows, err := b.iterate(ctx, study, math.NaN())
+	if err != nil {
+		return iterate.Iteration{}, err
+	}
+	return rows[len(rows)-1], nil
 }

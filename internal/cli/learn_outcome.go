@@ -66,7 +66,7 @@ func (l *lesson) run(ctx context.Context) error {
 	if err := errors.Join(faults...); err != nil || o.stop == nil {
 		return err
 	}
-	return stoppedLearning{o.status(), o.lead.steps}
+	return stoppedAfter{o.status(), fmt.Sprintf("the policy is that after %d steps", o.lead.steps)}
 }
 
 func (o *outcome) learn(ctx context.Context) (err error) {
@@ -186,30 +186,30 @@ func (o *outcome) print() error {
 	return a.printData(func(w io.Writer) error { return format.WritePolicy(w, o.listed, o.policy) })
 }
 
-func (o *outcome) status() string {
+func (o *outcome) status() string { return runStatus(o.failure, o.stop) }
+
+// runStatus names the end of a run, given its fault and its context's error.
+func runStatus(failure, stop error) string {
 	switch {
-	case o.failure != nil:
+	case failure != nil:
 		return "failed"
-	case errors.Is(o.stop, context.DeadlineExceeded):
+	case errors.Is(stop, context.DeadlineExceeded):
 		return solve.Timeout.String()
-	case o.stop != nil:
+	case stop != nil:
 		return solve.Interrupted.String()
 	}
 	return "done"
 }
 
-// stoppedLearning is a stoppedEarly in other words.
-type stoppedLearning struct {
-	status string
-	steps  int64
-}
+// stoppedAfter is a stoppedEarly that says what was kept.
+type stoppedAfter struct{ status, kept string }
 
-func (s stoppedLearning) Unwrap() error { return stoppedEarly{} }
+func (s stoppedAfter) Unwrap() error { return stoppedEarly{} }
 
-func (s stoppedLearning) Error() string {
+func (s stoppedAfter) Error() string {
 	cause := s.status
 	if cause == solve.Timeout.String() {
 		cause = "the time ran out"
 	}
-	return fmt.Sprintf("%s; the policy is that after %d steps", cause, s.steps)
+	return cause + "; " + s.kept
 }
