@@ -238,8 +238,9 @@ func (c *chain) limit(ctx context.Context, out, x []float64) error {
 	return c.solve(ctx, out, false)
 }
 
-// values sets the gain and a bias of each state, for a reward by state. The bias
-// is zero at an often-visited state of each class.
+// values sets the gain and a bias of each state, for a reward by state. With one
+// closed class the bias is zero at an often-visited state. With several it has mean
+// zero in each, as otherwise its span would depend on which states those are.
 func (c *chain) values(ctx context.Context, gain, bias, reward []float64) error {
 	if err := c.limit(ctx, gain, reward); err != nil {
 		return err
@@ -247,5 +248,13 @@ func (c *chain) values(ctx context.Context, gain, bias, reward []float64) error 
 	for s := range bias {
 		bias[s] = reward[s] - gain[s]
 	}
-	return c.solve(ctx, bias, false)
+	if err := c.solve(ctx, bias, false); err != nil || c.parts.Count == 1 {
+		return err
+	}
+	level := make([]float64, len(bias))
+	err := c.limit(ctx, level, bias)
+	for s := range bias {
+		bias[s] -= level[s]
+	}
+	return err
 }

@@ -23,13 +23,9 @@ func auditExactly(t *testing.T, m *mdp.Model, o AuditOptions, policies ...[]floa
 // bestValues is Q* of twoStates, up to a constant.
 var bestValues = []float64{-2, 0, -2, -2.6}
 
-// updated returns the policy that a rule makes from q, with two actions in each state.
+// updated returns the policy that a rule makes from q in twoStates.
 func updated(u Update, logs, q []float64, beta float64) []float64 {
-	policy := make([]float64, len(q))
-	for c := 0; c < len(q); c += 2 {
-		u.Apply(policy[c:c+2], logs[c:c+2], q[c:c+2], beta)
-	}
-	return policy
+	return applied(&twoStates().Rows, u, logs, q, beta)
 }
 
 // auditOneUpdate audits the policy that a rule makes from Q* in twoStates.
@@ -67,8 +63,9 @@ func TestOmegaIsForTheBestValuedAction(t *testing.T) {
 	b.Action("0", "optimal", 1).To("0", 1)
 	b.Action("0", "other", 0).To("0", 1)
 	before, q := []float64{0.99, 0.01}, []float64{0, 1}
-	after := updated(Mirror, []float64{math.Log(before[0]), math.Log(before[1])}, q, 1)
-	r := auditExactly(t, must(b.Build()), AuditOptions{Update: Mirror, Beta: 1, Q0: q, Policy0: before}, after)
+	m := must(b.Build())
+	after := applied(&m.Rows, Mirror, []float64{math.Log(before[0]), math.Log(before[1])}, q, 1)
+	r := auditExactly(t, m, AuditOptions{Update: Mirror, Beta: 1, Q0: q, Policy0: before}, after)
 	near(t, "a mirror step's error, far above ln(1/0.99)", r.Eps, 0.973, 1e-3)
 	near(t, "ε̄ by the argmax", r.EpsBar, math.Log(100), 1e-12)
 }
