@@ -56,11 +56,15 @@ func thinned[T any](all []T, wanted int) []T {
 
 var corollaryNames = map[iterate.Update]string{iterate.Greedy: "4.3", iterate.Softmax: "4.4", iterate.Mirror: "4.5"}
 
+// summarizeAudit is describeAudit in two lines.
+func summarizeAudit(out *page, r *iterate.Report) {
+	out.row("regret", figureText(r.Last.Regret)+aside("lost while learning, against the optimal gain"))
+	out.row("audit", fmt.Sprintf("the last exploring policy has a gap of %s, certified at most %s", figureText(r.Last.Gap), figureText(r.Last.Certificate.Value))+
+		aside("--audit shows the paper's bounds"))
+}
+
 // describeAudit prints the bounds of a learner's run on a known model.
 func describeAudit(out *page, r *iterate.Report) {
-	if len(r.Rounds) == 0 {
-		return
-	}
 	corollary := "Cor " + corollaryNames[r.Update]
 	out.row("round", "steps", "true gap", "eps", "delta", "Prop 4.2", corollary, "as printed", "rho recursion", "certificate")
 	for _, round := range thinned(r.Rounds, 8) {
@@ -87,7 +91,6 @@ func describeAudit(out *page, r *iterate.Report) {
 	line("regret", figureText(r.Last.Regret), "steps times the optimal gain, against what was earned")
 	line("pseudo-regret", figureText(r.Last.PseudoRegret),
 		"at most "+boundText(r.RegretBound)+" by "+corollary+", and "+boundText(r.RegretRecursion)+" by the rho recursion")
-	out.gap()
 }
 
 type auditRoundJSON struct {

@@ -105,7 +105,7 @@ func (l *lesson) addFlags(cmd *cobra.Command) {
 	flags.IntVar(&l.seeds, "seeds", 1, "make `N` runs in parallel, from --seed on, and give their quantiles")
 	flags.StringSliceVar(&l.compare, "compare", nil, "also run these `METHODS`, with their defaults (default: politex beside scheduled)")
 	flags.StringVar(&l.curves, "curves", "", "write curves of reward, gap and regret as CSV to `FILE`, or - for standard output")
-	flags.BoolVar(&l.audit, "audit", false, "set the paper's bounds beside the first run (default: if the model is small; --audit=false for never)")
+	flags.BoolVar(&l.audit, "audit", false, "show the paper's bounds for the first run (default: a summary if the model is small; --audit=false for none)")
 	flags.Var((*stepCount)(&l.estimateSteps), "estimate-steps", "run a program's learned policy for `N` more steps; 0 for none (default: --steps, up to 100000)")
 	flags.DurationVar(&l.timeout, "timeout", 0, "stop with the policy so far after a `TIME` such as 30s or 5m")
 	flags.StringVarP(&l.out, "out", "o", "", "write the first run's policy to `FILE` (.csv, .tsv, .npz; .json with --features; - for standard output)")

@@ -115,9 +115,6 @@ func (o *outcome) describe(out *page) {
 	}
 	out.row("status", o.status())
 	out.gap()
-	if report := t.auditReport(); report != nil {
-		describeAudit(out, report)
-	}
 	if summary := o.summary(); summary != nil {
 		out.row(spreadHeader()...)
 		for _, s := range summary {
@@ -125,6 +122,13 @@ func (o *outcome) describe(out *page) {
 		}
 	} else if o.listed != nil {
 		o.describePolicy(out)
+	}
+	if report := t.auditReport(); report != nil && len(report.Rounds) > 0 {
+		if out.gap(); o.audit {
+			describeAudit(out, report)
+		} else {
+			summarizeAudit(out, report)
+		}
 	}
 }
 
