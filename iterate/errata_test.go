@@ -172,7 +172,7 @@ func TestBiasIsNotALimitOfSweeps(t *testing.T) {
 }
 
 func TestTabularFeaturesAreExact(t *testing.T) {
-	f := &Features{4, func(s, a int, phi []float64) { phi[2*s+a] = 1 }, 0.5}
+	f := &Features{Count: 4, Of: func(s, a int, phi []float64) { phi[2*s+a] = 1 }, Lambda: 0.5}
 	near(t, "δ_0", auditExactly(t, twoStates(), AuditOptions{Features: f}, []float64{0.3, 0.7, 0.6, 0.4}).Delta0, 0, 1e-12)
 }
 

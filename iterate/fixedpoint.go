@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/longrun-mdp/longrun/internal/memory"
 	"github.com/longrun-mdp/longrun/mdp"
@@ -32,6 +33,9 @@ type Features struct {
 	Of func(state, action int, phi []float64)
 	// Lambda is the λ of TD(λ) or LSTD(λ), at least 0 and below 1.
 	Lambda float64
+	// Centred counts the last features that the critic takes less their mean over
+	// the state's actions, under the round's policy.
+	Centred int
 }
 
 // A featureTable holds Φ by sparse columns, each scaled to a largest entry of 1.
@@ -40,11 +44,12 @@ type featureTable struct {
 	columns [][]featureEntry
 	lambda  float64
 	entries int
+	centred int
 }
 
 type featureEntry struct {
-	choice int
-	value  float64
+	state, choice int
+	value         float64
 }
 
 func (f *Features) tabulate(ctx context.Context, m *mdp.Model) (*featureTable, error) {
@@ -55,10 +60,12 @@ func (f *Features) tabulate(ctx context.Context, m *mdp.Model) (*featureTable, e
 		return nil, fmt.Errorf("the features need a positive Count and a function; Count is %d", f.Count)
 	case !(f.Lambda >= 0 && f.Lambda < 1):
 		return nil, fmt.Errorf("λ is %v; it must be at least 0 and below 1", f.Lambda)
-	case f.Count > MaxFeatures || !memory.Fits(16*int64(f.Count)*int64(m.Choices())):
+	case f.Centred < 0 || f.Centred > f.Count:
+		return nil, fmt.Errorf("%d features are to be centred; it must be from 0 to their Count, %d", f.Centred, f.Count)
+	case f.Count > MaxFeatures || !memory.Fits(48*int64(f.Count)*int64(m.Choices())):
 		return &featureTable{}, nil
 	}
-	t := &featureTable{columns: make([][]featureEntry, f.Count), lambda: f.Lambda}
+	t := &featureTable{columns: make([][]featureEntry, f.Count), lambda: f.Lambda, centred: f.Centred}
 	phi, largest := make([]float64, f.Count), make([]float64, f.Count)
 	for s := 0; s < m.States() && ctx.Err() == nil; s++ {
 		for action := range m.Actions(s) {
@@ -69,7 +76,7 @@ func (f *Features) tabulate(ctx context.Context, m *mdp.Model) (*featureTable, e
 			}
 			for j, value := range phi {
 				if value != 0 {
-					t.columns[j] = append(t.columns[j], featureEntry{m.Choice(s, action), value})
+					t.columns[j] = append(t.columns[j], featureEntry{s, m.Choice(s, action), value})
 					largest[j] = max(largest[j], math.Abs(value))
 					t.entries++
 				}
@@ -82,6 +89,30 @@ func (f *Features) tabulate(ctx context.Context, m *mdp.Model) (*featureTable, e
 		}
 	}
 	return t, ctx.Err()
+}
+
+// under returns the table with its centred features as they are under a policy.
+func (f *featureTable) under(rows *mdp.Rows, policy []float64) *featureTable {
+	t, values := &featureTable{columns: slices.Clone(f.columns), lambda: f.lambda}, make([]float64, len(policy))
+	for j := len(f.columns) - f.centred; j < len(f.columns); j++ {
+		t.columns[j] = nil
+		for rest := f.columns[j]; len(rest) > 0; {
+			s := rest[0].state
+			first, end := rows.ChoicesOf(s)
+			for clear(values[first:end]); len(rest) > 0 && rest[0].state == s; rest = rest[1:] {
+				values[rest[0].choice] = rest[0].value
+			}
+			// Measuring from the likeliest action keeps the digits of a nearly certain policy.
+			origin, mean := values[first+slices.Index(policy[first:end], slices.Max(policy[first:end]))], 0.0
+			for c := first; c < end; c++ {
+				mean += policy[c] * (values[c] - origin)
+			}
+			for c := first; c < end; c++ {
+				t.columns[j] = append(t.columns[j], featureEntry{s, c, (values[c] - origin) - mean})
+			}
+		}
+	}
+	return t
 }
 
 // criticTerms gathers δ_0 and the estimate of C.
@@ -106,7 +137,7 @@ func (a *Audit) measureCritic(ctx context.Context, r Round, o Observation) (err 
 		if d == 0 || a.known.parts.Count > 1 || dear && r.K&(r.K-1) != 0 {
 			return nil
 		}
-		if limit, err = f.fixedPoint(ctx, a.known, a.policy); err != nil {
+		if limit, err = f.under(a.known.rows, a.policy).fixedPoint(ctx, a.known, a.policy); err != nil {
 			return err
 		}
 	}

@@ -72,12 +72,7 @@ func (t *trial) auditReport() *iterate.Report {
 	if t.audit == nil {
 		return nil
 	}
-	r := t.audit.Report()
-	if t.linear != nil {
-		// The audit has not seen the features, so it cannot split the critic's error.
-		r.Delta0, r.CriticRounds, r.CEstimate, r.C5, r.Expected.Value = math.NaN(), 0, math.NaN(), math.NaN(), math.NaN()
-	}
-	return r
+	return t.audit.Report()
 }
 
 func (o *outcome) describe(out *page) {

@@ -158,13 +158,24 @@ func (t *trial) beginAudit(ctx context.Context, update iterate.Update, beta floa
 	}
 	cheap := m.States() <= mostStates && rounds*math.Max(1000, float64(m.Transitions())) <= mostWork
 	if l.audit || cheap && !l.auditGiven {
-		objective := l.system.solveOptions()
-		data := m.Data()
-		data.Start = objective.Start
-		if m, t.auditFault = mdp.New(data); t.auditFault == nil {
-			t.audit, t.auditFault = iterate.NewAudit(ctx, m, iterate.AuditOptions{Reward: objective.Reward, Direction: objective.Direction, Update: update, Beta: beta})
+		t.audit, t.auditFault = t.newAudit(ctx, update, beta)
+	}
+}
+
+func (t *trial) newAudit(ctx context.Context, update iterate.Update, beta float64) (*iterate.Audit, error) {
+	objective, data := t.lesson.system.solveOptions(), t.lesson.system.model.Data()
+	data.Start = objective.Start
+	m, err := mdp.New(data)
+	if err != nil {
+		return nil, err
+	}
+	options := iterate.AuditOptions{Reward: objective.Reward, Direction: objective.Direction, Update: update, Beta: beta}
+	if t.linear != nil {
+		if options.Features, err = t.linear.AuditFeatures(ctx, t.env.Info(), m); err != nil {
+			return nil, err
 		}
 	}
+	return iterate.NewAudit(ctx, m, options)
 }
 
 func (t *trial) observe(ctx context.Context, round func(*mdp.Model) (iterate.Observation, error)) {

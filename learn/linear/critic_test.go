@@ -98,31 +98,57 @@ func secondRound(m *mdp.Model, opt Options) (policy, q []float64) {
 // samplingError is what a few hundred thousand steps leave.
 var samplingError = [...]float64{LSTD: 0.05, TD: 0.1}
 
+func ofAction(x float64, kind int) float64 { return float64(kind) * (1 + x/4) }
+
+// fewFeatures cannot fit the values of walk.
+var fewFeatures = OwnFeatures(Own{
+	StateCount: 2, State: func(x []float64, out *Vector) { out.Add(0, 1); out.Add(1, x[0]/2-1) },
+	ActionCount: 1, Action: func(x []float64, kind int, out *Vector) { out.Add(0, ofAction(x[0], kind)) },
+})
+
+// centredFeatures returns fewFeatures by choice, as a critic sees them, without the constant.
+func centredFeatures(m *mdp.Model, policy []float64) (phi [][]float64) {
+	for s := range m.States() {
+		x, mean := float64(s), 0.0
+		for a := range m.Actions(s) {
+			mean += policy[m.Choice(s, a)] * ofAction(x, a)
+		}
+		for a := range m.Actions(s) {
+			phi = append(phi, []float64{x/2 - 1, ofAction(x, a) - mean})
+		}
+	}
+	return phi
+}
+
 func TestCriticsReachTheProjectedFixedPoint(t *testing.T) {
 	m := walk("reward", 1, 0)
-	ofAction := func(x float64, kind int) float64 { return float64(kind) * (1 + x/4) }
-	features := OwnFeatures(Own{
-		StateCount: 2, State: func(x []float64, out *Vector) { out.Add(0, 1); out.Add(1, x[0]/2-1) },
-		ActionCount: 1, Action: func(x []float64, kind int, out *Vector) { out.Add(0, ofAction(x[0], kind)) },
-	})
 	for _, critic := range []Critic{LSTD, TD} {
 		for lambda, other := range map[float64]float64{0: 0.7, 0.7: 0} {
-			policy, q := secondRound(m, Options{Features: features, Critic: critic, Lambda: &lambda, Steps: 600_000, Seed: 1})
-			var phi [][]float64
-			for s := range m.States() {
-				x, mean := float64(s), 0.0
-				for a := range m.Actions(s) {
-					mean += policy[m.Choice(s, a)] * ofAction(x, a)
-				}
-				for a := range m.Actions(s) {
-					phi = append(phi, []float64{x/2 - 1, ofAction(x, a) - mean})
-				}
-			}
-			chain := newPairChain(m, policy)
+			policy, q := secondRound(m, Options{Features: fewFeatures, Critic: critic, Lambda: &lambda, Steps: 600_000, Seed: 1})
+			chain, phi := newPairChain(m, policy), centredFeatures(m, policy)
 			own, wrong := halfSpan(q, chain.fixedPoint(phi, lambda)), halfSpan(q, chain.fixedPoint(phi, other))
 			if !(own < samplingError[critic] && wrong > 0.25) {
 				t.Errorf("%v(%v) is %v from its fixed point, and %v from that of λ = %v", critic, lambda, own, wrong, other)
 			}
+		}
+	}
+}
+
+func TestAuditFindsTheCriticsFixedPoint(t *testing.T) {
+	m, policy := walk("reward", 1, 0), []float64{0.25, 0.75, 0.5, 0.5, 0.875, 0.125, 0.375, 0.625, 1}
+	audit := func(opt Options, q []float64) *iterate.Report {
+		a := must(iterate.NewAudit(t.Context(), m, iterate.AuditOptions{Features: must(opt.AuditFeatures(t.Context(), envOf(m).Info(), m))}))
+		must(a.Observe(t.Context(), iterate.Observation{Policy: policy, Q: q, Steps: 1}))
+		return a.Report()
+	}
+	for critic, lambda := range map[Critic]float64{LSTD: lstdLambda, TD: tdLambda} {
+		// With the fixed point as the estimate, all the error is δ_0.
+		q := newPairChain(m, policy).fixedPoint(centredFeatures(m, policy), lambda)
+		if r := audit(Options{Features: fewFeatures, Critic: critic}, q); !(r.CEstimate < 1e-6 && r.Delta0 > 0.1 && math.Abs(r.Delta0-r.Delta) < 1e-6) {
+			t.Errorf("%v: C is %v, δ_0 is %v and δ is %v", critic, r.CEstimate, r.Delta0, r.Delta)
+		}
+		if r := audit(Options{Features: must(ParseFeatures("levels:5+tiles:2x9")), Critic: critic}, q); !(r.Delta0 < 1e-9) {
+			t.Errorf("%v: δ_0 is %v with features that can fit any values", critic, r.Delta0)
 		}
 	}
 }

@@ -100,6 +100,16 @@ func (o Options) Validate() error {
 	return err
 }
 
+func (o Options) traceDecay() float64 {
+	switch {
+	case o.Lambda != nil:
+		return *o.Lambda
+	case o.Critic == TD:
+		return tdLambda
+	}
+	return lstdLambda
+}
+
 // A Result is how far a run has come.
 type Result struct {
 	// Policy is the policy recommended, without exploration.
@@ -220,12 +230,7 @@ func newLearner(env sim.Env, opt Options) (l *learner, err error) {
 	if size := l.features.size(); opt.Critic == LSTD && size > MaxLSTDFeatures {
 		return nil, fmt.Errorf("there are %d features, and LSTD takes at most %d; use fewer, or the critic td", size, MaxLSTDFeatures)
 	}
-	lambda := float64(lstdLambda)
-	if opt.Lambda != nil {
-		lambda = *opt.Lambda
-	} else if opt.Critic == TD {
-		lambda = tdLambda
-	}
+	lambda := opt.traceDecay()
 	if l.trajectory, err = newTrajectory(env, l.features, lambda, opt.Seed); err != nil {
 		return nil, err
 	}

@@ -136,8 +136,8 @@ func (t *translation) read(env sim.Env, state sim.State, s *situation) error {
 	return s.describeActions()
 }
 
-// eachState calls visit with every state of a model, in order.
-func (m *featureMap) eachState(ctx context.Context, model *mdp.Model, visit func(state int, s *situation) error) error {
+// locator returns a function that moves s to a state of a model.
+func (m *featureMap) locator(model *mdp.Model) (func(state int, s *situation) error, error) {
 	names := make([]string, len(model.Variables))
 	for i, v := range model.Variables {
 		names[i] = v.Name
@@ -152,10 +152,9 @@ func (m *featureMap) eachState(ctx context.Context, model *mdp.Model, visit func
 	}
 	t, err := m.translate(names, kinds)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s := m.newSituation()
-	for state := range model.States() {
+	return func(state int, s *situation) error {
 		for i, column := range t.column {
 			s.x[i] = float64(model.Variables[column].Values[state])
 		}
@@ -167,7 +166,19 @@ func (m *featureMap) eachState(ctx context.Context, model *mdp.Model, visit func
 			}
 			s.kind = append(s.kind, t.kindOf[kind])
 		}
-		if err := cmp.Or(ctx.Err(), s.describeActions()); err != nil {
+		return s.describeActions()
+	}, nil
+}
+
+// eachState calls visit with every state of a model, in order.
+func (m *featureMap) eachState(ctx context.Context, model *mdp.Model, visit func(state int, s *situation) error) error {
+	locate, err := m.locator(model)
+	if err != nil {
+		return err
+	}
+	s := m.newSituation()
+	for state := range model.States() {
+		if err := cmp.Or(ctx.Err(), locate(state, s)); err != nil {
 			return err
 		}
 		if err := visit(state, s); err != nil {
