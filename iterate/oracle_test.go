@@ -81,7 +81,8 @@ func TestAuditAgainstFractions(t *testing.T) {
 			}
 			r := must(a.Observe(t.Context(), Observation{Policy: p.Probability, Q: q, Steps: 1}))
 			near(t, fmt.Sprint("the gap of seed ", seed), r.Gap, want.gap, 1e-8)
-			near(t, fmt.Sprint("δ of seed ", seed), r.Delta, span(noise)/2, 1e-9+1e-12*span(q))
+			// Behind a leak of 2^-30, a bias sums the gain's rounding error 2^30 times.
+			near(t, fmt.Sprint("δ of seed ", seed), r.Delta, span(noise)/2, 0x1p-22+1e-12*span(q))
 			near(t, fmt.Sprint("γ_Q of seed ", seed), r.GammaQ, want.gammaQ, 1e-9*want.gammaQ)
 			if want.multichain {
 				multichain++
