@@ -29,14 +29,14 @@ class Workload:
 
 
 SUITE = {
-    "garnet": Workload("0.9155561", "krylov"),
+    "garnet": Workload("0.9155561", "rvi"),
     "dense": Workload("0.9757504", "mpi"),
     "forest": Workload("0.47368421", "rvi"),
     "service": Workload("-2.0694035", "lu"),
     "tandem": Workload("-4.8750020", "mpi"),
     "crisscross": Workload("-14.862411", "krylov"),
     "fourqueue": Workload("-14.24834", "mpi"),
-    "lostsales": Workload("-7.0580202", "krylov"),
+    "lostsales": Workload("-7.0580202", "rvi"),
     "seasonal": Workload("16.830396", "krylov"),
     "maintenance": Workload("-0.20528412", "krylov"),
     "maze": Workload("1.5604644", "mpi"),

@@ -99,8 +99,15 @@ func (s *Search) sweep(ctx context.Context, allowed float64) {
 	}
 	target := max(allowed/2, s.last.gained*0.03)
 	enough := 4 + 2*int(s.last.work/a.Work())
+	settled := s.last.changed == 0
+	// A policy that is about to be replaced says little of how the good ones mix,
+	// and with long rows they often mix well.
+	passing := len(a.Next) > 8*len(s.h) && (s.Rounds == 1 || s.last.changed > len(s.h)/16)
+	if passing {
+		enough, settled = 4, false
+	}
 	extent := s.Estimate
-	for done := 0; extent.Width() > target && (done < enough || s.last.changed == 0) && ctx.Err() == nil; done++ {
+	for done := 0; extent.Width() > target && (done < enough || settled) && ctx.Err() == nil; done++ {
 		before, mid := extent.Width(), extent.Mid()
 		from, to := s.residual, s.x
 		extent = par.Reduce(s.Threads, a.Split(), func(lo, hi int) mdp.Interval {
@@ -115,7 +122,7 @@ func (s *Search) sweep(ctx context.Context, allowed float64) {
 		}, hull)
 		s.residual, s.x, s.moved = to, from, s.moved+step*before
 		s.Work += a.Work()
-		if s.sweepsAreSlow(extent.Width() / before) {
+		if !passing && s.sweepsAreSlow(extent.Width() / before) {
 			return
 		}
 	}
