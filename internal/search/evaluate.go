@@ -122,7 +122,7 @@ func (s *Search) sweep(ctx context.Context, allowed float64) {
 		}, hull)
 		s.residual, s.x, s.moved = to, from, s.moved+step*before
 		s.Work += a.Work()
-		if !passing && s.sweepsAreSlow(extent.Width() / before) {
+		if !passing && s.sweepsAreSlow(extent.Width()/before) {
 			return
 		}
 	}
