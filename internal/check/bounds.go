@@ -33,7 +33,7 @@ func (p *Problem) Gain(ctx context.Context, h *Vector, policy []int32, threads p
 			}
 			first, end := p.ChoicesOf(s)
 			chosen := first + int(policy[s])
-			bounds = join(bounds, p.Residual(s, chosen, h))
+			bounds = Join(bounds, p.Residual(s, chosen, h))
 			// A reward this low stays below the bound even if the choice leads
 			// straight to the top of h, so its row need not be read.
 			rise, decay := p.Discount*(top-h.High[s]), (1-p.Discount)*h.High[s]
@@ -45,7 +45,7 @@ func (p *Problem) Gain(ctx context.Context, h *Vector, policy []int32, threads p
 			}
 		}
 		return bounds
-	}, join)
+	}, Join)
 }
 
 // Values bounds the discounted value of each state.

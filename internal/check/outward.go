@@ -60,7 +60,7 @@ func Average(start []mdp.Start, from func(state int) mdp.Interval) mdp.Interval 
 	for i, s := range start {
 		bounds := from(s.State)
 		weight[i], lower[i], upper[i] = s.Probability, bounds.Lower, bounds.Upper
-		hull = join(hull, bounds)
+		hull = Join(hull, bounds)
 	}
 	if !(hull.Width() <= math.MaxFloat64) {
 		return hull
@@ -71,7 +71,8 @@ func Average(start []mdp.Start, from func(state int) mdp.Interval) mdp.Interval 
 	})
 }
 
-func join(a, b mdp.Interval) mdp.Interval {
+// Join returns the least interval that holds both.
+func Join(a, b mdp.Interval) mdp.Interval {
 	return mdp.Interval{Lower: min(a.Lower, b.Lower), Upper: max(a.Upper, b.Upper)}
 }
 

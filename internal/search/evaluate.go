@@ -7,6 +7,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/longrun-mdp/longrun/internal/check"
 	"github.com/longrun-mdp/longrun/internal/linalg"
 	"github.com/longrun-mdp/longrun/internal/par"
 	"github.com/longrun-mdp/longrun/mdp"
@@ -119,7 +120,7 @@ func (s *Search) sweep(ctx context.Context, allowed float64) {
 				widen(&extent, to[i])
 			}
 			return extent
-		}, hull)
+		}, check.Join)
 		s.residual, s.x, s.moved = to, from, s.moved+step*before
 		s.Work += a.Work()
 		if !passing && s.sweepsAreSlow(extent.Width()/before) {

@@ -8,6 +8,7 @@ package search
 import (
 	"math"
 
+	"github.com/longrun-mdp/longrun/internal/check"
 	"github.com/longrun-mdp/longrun/internal/memory"
 	"github.com/longrun-mdp/longrun/internal/par"
 	"github.com/longrun-mdp/longrun/mdp"
@@ -53,7 +54,7 @@ func (s *Search) improve() {
 		}
 		return pass
 	}, func(a, b improvement) improvement {
-		return improvement{hull(a.Interval, b.Interval), a.changed + b.changed, max(a.gained, b.gained), 0, a.work + b.work}
+		return improvement{check.Join(a.Interval, b.Interval), a.changed + b.changed, max(a.gained, b.gained), 0, a.work + b.work}
 	})
 	s.last.spread = max(-extent.Lower, extent.Upper)
 	s.Estimate, s.stale = s.last.Interval, s.stale || s.last.changed > 0
@@ -152,7 +153,7 @@ func (s *Search) extent(x []float64) mdp.Interval {
 			widen(&extent, value)
 		}
 		return extent
-	}, hull)
+	}, check.Join)
 }
 
 // widen makes room for x; for NaN it makes the interval infinite.
@@ -166,8 +167,4 @@ func widen(i *mdp.Interval, x float64) {
 	if x != x {
 		*i = mdp.Interval{Lower: math.Inf(-1), Upper: math.Inf(1)}
 	}
-}
-
-func hull(a, b mdp.Interval) mdp.Interval {
-	return mdp.Interval{Lower: min(a.Lower, b.Lower), Upper: max(a.Upper, b.Upper)}
 }
