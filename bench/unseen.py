@@ -7,106 +7,170 @@ import itertools
 
 import numpy as np
 from families import Instance, autoregression, between, restricted
-from workloads import Model, from_actions, lattice
+from workloads import Array, Model, from_actions, lattice
+
+WELLS = [(4, 2), (4, 3), (4, 5), (5, 4)]  # width and height
+TETROMINOES = ["####", "##/##", "###/.#.", "###/#..", "###/..#", ".##/##.", "##./.##"]  # the skew ones last
 
 
-def paging(pages: int, load: float) -> Model:
-    """Caching: each request follows one of six links from the last page, and a missed page may replace one of four cached ones.
+def dairy(lactations: int, load: float) -> Model:
+    """Herd management: each month a cow is kept, inseminated or replaced by a heifer. Milk prices and fertility are seasonal.
 
-    State: the set of cached pages, and the request. Pages differ in the cost of a miss. `load` is the Zipf exponent of their popularity.
+    State: calendar month, lactation, months since calving, months pregnant, and a class of yield.
+    `load` is the mean chance that an insemination fails.
     """
-    rng = np.random.default_rng(4)
-    slots, fanout = 4, 6
-    popularity = rng.permutation(np.arange(1.0, pages + 1)) ** -load
-    draws = rng.exponential(size=(pages, pages)) / popularity
-    np.fill_diagonal(draws, np.inf)
-    draws[np.arange(pages), (np.arange(pages) + 1) % pages] = 0  # a link to the next page, so that every page recurs
-    links = np.argsort(draws, axis=1)[:, :fanout]
-    clicks = popularity[links] * rng.lognormal(0, 0.7, links.shape)
-    clicks /= clicks.sum(axis=1, keepdims=True)
-    latency = rng.lognormal(0, 0.5, pages)
-    members = 1 << np.array(list(itertools.combinations(range(pages), slots)))
-    members = members[np.argsort(members.sum(axis=1))]
-    sets = members.sum(axis=1)
-    n, (cache, request), at = lattice(len(sets), pages)
-    miss = sets[cache] >> request & 1 == 0
-    options = [(True, cache)] + [(miss, np.searchsorted(sets, sets[cache] - evicted + (1 << request))) for evicted in members[cache].T]
+    classes, first_service, last_service, gestation, abortion, heifer = 2 * lactations + 1, 2, 11, 9, 0.015, 1500.0
+    _, coords, grid = lattice(12, lactations, last_service + gestation + 1, gestation + 1, classes)
+    _, _, month, pregnant, _ = coords
+    served = month - pregnant
+    occurs = (pregnant == 0) | ((served >= first_service) & (served <= last_service))
+    n, (season, parity, month, pregnant, merit), at = restricted(occurs, coords, grid)
+    summer, spread = np.cos(2 * np.pi * (season - 6) / 12), 1 + classes / 8
+    curve = 1050 * (month + 0.5) ** 0.25 * np.exp(-0.12 * (month + 0.5))  # Wood's, in kg a month
+    maturity = 1.15 - 0.3 * 0.4**parity - 0.015 * parity
+    milk = curve * maturity * (1 + 0.12 * (merit - classes // 2) / spread) * (pregnant < gestation - 1)
+    calving = pregnant == gestation
+    margin = milk * (0.25 - 0.03 * summer) - 80 + 150 * calving
+    lost = (0.006 + 0.002 * parity) * np.where(month < 2, 3, 1)
+    following = (season + 1) % 12
+    merits = autoregression(merit, classes, np.sqrt(1 - spread**-2))
+    heifers = [(at(following, 0, 0, 0, m), p) for m, p in autoregression(np.full(n, classes // 2), classes, 0)]
+
+    def kept(carrying: Array) -> list[tuple[Array, Array]]:
+        in_calf = at(following, parity, month + 1, pregnant + 1, merit)
+        not_in_calf = at(following, parity + calving, np.where(calving, 0, month + 1), 0, merit)
+        survives = [(to + m - merit, (1 - lost) * p * q) for to, p in ((in_calf, carrying), (not_in_calf, 1 - carrying)) for m, q in merits]
+        return survives + [(to, lost * p) for to, p in heifers]
+
+    may_stay = np.where(calving, parity < lactations - 1, month < last_service + gestation)
+    may_serve = (pregnant == 0) & (month >= first_service) & (month <= last_service)
+    conception = (1 - load) * (1 - 0.25 * summer) * 0.97**parity
     return from_actions(n, [
-        (allowed, -latency[request] * miss, [(at(after, page), p) for page, p in zip(links[request].T, clicks[request].T)])
-        for allowed, after in options
+        (may_stay, margin - lost * heifer, kept((1 - abortion) * (pregnant > 0) * ~calving)),
+        (may_serve, margin - lost * heifer - 25, kept(conception * may_serve)),
+        (True, margin + 650 - 15 * parity - heifer, heifers),
     ])
 
 
-def growth(points: int, load: float) -> Model:
-    """Macroeconomics: Ramsey's undiscounted growth model, with productivity shocks, log utility and irreversible investment.
+def placements(drawing: str, width: int) -> list[int]:
+    """A piece in every rotation and column, as bit masks on the floor of the well."""
+    cells = np.array([[c == "#" for c in line] for line in drawing.split("/")])
+    turns = [np.rot90(cells, k) for k in range(4)]
+    return sorted({
+        sum(1 << int(width * y + x + column) for y, x in np.argwhere(turn))
+        for turn in turns for column in range(width - turn.shape[1] + 1)
+    })
 
-    State: productivity, and capital on a geometric grid around the golden rule. The action is next year's capital.
-    `load` is the standard deviation of a year's shock to log productivity.
+
+def drop(boards: Array, piece: int, width: int, height: int) -> tuple[Array, Array]:
+    """Each board after a piece has fallen, or -1 if the piece sticks out of the well, and the number of rows cleared."""
+    full = (1 << width) - 1
+    rest, falling = np.full(len(boards), height), np.ones(len(boards), bool)
+    for level in reversed(range(height)):
+        falling &= boards & piece << width * level == 0
+        rest -= falling
+    landed = boards | piece << width * rest
+    after, rows = np.zeros_like(boards), np.zeros_like(boards)
+    for level in range(height):
+        cells = landed >> width * level & full
+        after |= np.where(cells == full, 0, cells) << width * rows
+        rows += cells != full
+    return np.where(landed >> width * height == 0, after, -1), height - rows
+
+
+def stacking(well: int, load: float) -> Model:
+    """Games: falling tetrominoes in a narrow well. Clearing rows scores. A piece that fits nowhere costs ten rows.
+
+    The next game starts with the straight piece.
+    State: a board that play can reach, and the piece to place. `well` is an index into WELLS. `load` is the share of skew pieces.
     """
-    levels, share, depreciation = 15, 0.33, 0.1
-    grid = (share / depreciation) ** (1 / (1 - share)) * np.geomspace(0.5, 1.7, points)
-    n, (level, capital), at = lattice(levels, points)
-    output = np.exp(load * (level - levels // 2)) * grid[capital] ** share
-    next_levels = autoregression(level, levels, 0.9)
+    width, height = WELLS[well]
+    moves = [(kind, piece) for kind, drawing in enumerate(TETROMINOES) for piece in placements(drawing, width)]
+    chances = [(1 - load) / 5] * 5 + [load / 2] * 2
+    boards = frontier = np.zeros(1, np.int64)
+    while len(frontier):
+        reached = np.concatenate([drop(frontier, piece, width, height)[0] for _, piece in moves])
+        frontier = np.setdiff1d(reached[reached >= 0], boards)
+        boards = np.union1d(boards, frontier)
+    n, (board, current), at = lattice(len(boards), len(TETROMINOES))
     actions = []
-    for choice, target in enumerate(grid):
-        investment = target - (1 - depreciation) * grid[capital]
-        allowed = (investment >= 0) & (investment < output)
-        utility = np.log(np.where(allowed, output - investment, 1))
-        actions.append((allowed, utility, [(at(after, choice), p) for after, p in next_levels]))
+    for kind, piece in moves:
+        after, cleared = drop(boards, piece, width, height)
+        first = at(np.searchsorted(boards, after), 0)[board]
+        actions.append(((current == kind) & (after >= 0)[board], cleared[board], [(first + k, p) for k, p in enumerate(chances)]))
+    stuck = ~np.any([fits for fits, _, _ in actions], axis=0)
+    return from_actions(n, [*actions, (stuck, -10.0, [(at(0, 0), 1.0)])])
+
+
+def portfolio(points: int, load: float) -> Model:
+    """Finance: the growth-optimal mix of cash and two correlated stocks, traded weekly in lots, in a market with two regimes.
+
+    State: bull or bear, the share of wealth in stocks, and the first stock's part of that share. `load` is the proportional fee.
+    """
+    week, interest, correlation, lot = 1 / 52, 0.02, 0.4, max(1, points // 10)
+    n, (bear, i, j), at = lattice(2, points + 1, points + 1)
+    drift = np.array([[0.09, 0.12], [0.03, 0.02]])[bear].T
+    volatility = np.array([[0.25, 0.35], [0.35, 0.5]])[bear].T
+    switch = week * np.where(bear, 1.0, 0.3)
+
+    def holdings(share: Array, part: Array) -> Array:
+        return share / points * np.array([part / points, 1 - part / points])
+
+    actions = []
+    for more, shift in (0, 0), (lot, 0), (-lot, 0), (0, lot), (0, -lot):
+        share, part = np.clip(i + more, 0, points), np.clip(j + shift, 0, points)
+        held, cash = holdings(share, part), (1 - share / points) * np.exp(interest * week)
+        growth, outcomes = np.log1p(-load * np.abs(held - holdings(i, j)).sum(axis=0)), []
+        for u, v in itertools.product((-1, 1), repeat=2):
+            p = (1 + correlation * u * v) / 4
+            first, second = np.exp((drift - volatility**2 / 2) * week + volatility * np.sqrt(week) * [[u], [v]])
+            stocks = held[0] * first + held[1] * second
+            growth += p * np.log(stocks + cash)
+            shares = between(points * stocks / (stocks + cash))
+            parts = between(points * part * first / (part * first + (points - part) * second))
+            outcomes += [
+                (at(regime, a, b), p * q * r * s)
+                for regime, q in ((bear, 1 - switch), (1 - bear, switch)) for a, r in shares for b, s in parts
+            ]
+        actions.append(((share != i) | (part != j) | (more == shift), 100 * growth / week, outcomes))
     return from_actions(n, actions)
 
 
-def pendulum(points: int, load: float) -> Model:
-    """Control: a motor too weak to lift a pendulum swings it up and balances it in gusts, at a quadratic cost.
+def regulation(genes: int, load: float) -> Model:
+    """Systems biology: a drug may flip one gene of a probabilistic Boolean network, to keep a marker of metastasis off.
 
-    State: angle from upright and angular speed, interpolated on a grid every 50 ms. `load` is gravity's torque over the motor's.
+    State: the genes that are expressed. Each step applies one of four networks, in which a gene has three regulators.
+    They differ in the rules of about a quarter of the genes. `load` is the chance that a random gene flips instead.
     """
-    step, gravity, friction, fastest, gust = 0.05, 15.0, 0.1, 8.0, 4.0
-    n, (i, j), at = lattice(points, points + 1)
-    angle, speed = np.pi * (2 * i / points - 1), fastest * (2 * j / points - 1)
+    rng = np.random.default_rng(5)
+    n, regulators, control = 2**genes, 3, 1
+    state = np.arange(n)
+
+    def rule(gene: int) -> Array:
+        inputs = rng.choice(genes, regulators, replace=False)
+        if gene == 0 and control not in inputs:
+            inputs[0] = control
+        table = rng.permutation(2**regulators) < rng.integers(2, 2**regulators - 1)
+        return table[sum((state >> source & 1) << k for k, source in enumerate(inputs))].astype(int) << gene
+
+    usual = [rule(gene) for gene in range(genes)]
+    networks = np.array([sum(rule(gene) if rng.random() < 0.25 else usual[gene] for gene in range(genes)) for _ in range(4)])
+    chances = (1 - load) * rng.dirichlet(np.full(len(networks), 3.0))
     actions = []
-    for torque in np.linspace(-1, 1, 5):
-        acceleration = gravity * (np.sin(angle) + torque / load) - friction * speed
-        outcomes = []
-        for shock, p in (-np.sqrt(3), 1 / 6), (0.0, 2 / 3), (np.sqrt(3), 1 / 6):  # Gauss-Hermite
-            after = np.clip(speed + step * (acceleration + gust * shock), -fastest, fastest)
-            angles, speeds = between(i + step * after * points / (2 * np.pi)), between((after / fastest + 1) * points / 2)
-            outcomes += [(at(a % points, s), p * q * r) for a, q in angles for s, r in speeds]
-        actions.append((True, -(angle**2 + 0.1 * speed**2 + 0.004 * torque**2), outcomes))
+    for dose in 0, 1:
+        treated = state ^ dose << control
+        flips = [(treated ^ 1 << gene, load / genes) for gene in range(genes)]
+        actions.append((True, -(5.0 * (state & 1) + dose), [*zip(networks[:, treated], chances), *flips]))
     return from_actions(n, actions)
-
-
-def mining(cap: int, load: float) -> Model:
-    """Blockchains: a selfish miner adopts the public branch, overrides it, matches it or waits. A tie splits the others evenly.
-
-    State: the lengths of the private and public branches, up to `cap`, and whether a tie is impossible, possible or under way.
-    The reward is the miner's accepted blocks beyond its fair share. `load` is its share of the hash rate.
-    """
-    impossible, possible, tied = range(3)
-    _, coords, grid = lattice(cap + 1, cap + 1, 3)
-    own, public, fork = coords
-    occurs = np.choose(fork, [own > 0, public > 0, (own >= public) & (public > 0)])
-    n, (own, public, fork), at = restricted(occurs, coords, grid)
-    room, half = np.maximum(own, public) < cap, (1 - load) / 2
-    lead = own - public
-    return from_actions(n, [
-        (public > 0, -load * public, [(at(1, 0, impossible), load), (at(0, 1, possible), 1 - load)]),
-        (lead > 0, (1 - load) * (public + 1), [(at(lead, 0, impossible), load), (at(lead - 1, 1, possible), 1 - load)]),
-        (room & (fork != tied), 0.0, [(at(own + 1, public, impossible), load), (at(own, public + 1, possible), 1 - load)]),
-        (room & (fork != impossible) & (lead >= 0), half * (1 - load) * public, [
-            (at(own + 1, public, tied), load), (at(lead, 1, possible), half), (at(own, public + 1, possible), half),
-        ]),
-    ])
 
 
 UNSEEN = {
-    "unseen-1a": Instance(paging, 20, 0.6, renumbered=False, tiny=8, likely="rvi"),
-    "unseen-1b": Instance(paging, 26, 1.0, renumbered=True, tiny=9, likely="rvi"),
-    "unseen-2a": Instance(growth, 320, 0.04, renumbered=True, tiny=25, likely="mpi"),
-    "unseen-2b": Instance(growth, 720, 0.02, renumbered=False, tiny=40, likely="mpi"),
-    "unseen-3a": Instance(pendulum, 180, 4.0, renumbered=False, tiny=16, likely="krylov"),
-    "unseen-3b": Instance(pendulum, 400, 2.5, renumbered=True, tiny=24, likely="krylov"),
-    "unseen-4a": Instance(mining, 350, 0.45, renumbered=True, tiny=10, likely="mpi"),
-    "unseen-4b": Instance(mining, 750, 0.35, renumbered=False, tiny=20, likely="mpi"),
+    "unseen-1a": Instance(dairy, 7, 0.55, renumbered=True, tiny=1, likely="mpi"),
+    "unseen-1b": Instance(dairy, 12, 0.7, renumbered=False, tiny=2, likely="mpi"),
+    "unseen-2a": Instance(stacking, 2, 0.4, renumbered=False, tiny=0, likely="rvi"),
+    "unseen-2b": Instance(stacking, 3, 0.28, renumbered=True, tiny=1, likely="rvi"),
+    "unseen-3a": Instance(portfolio, 80, 0.01, renumbered=True, tiny=8, likely="krylov"),
+    "unseen-3b": Instance(portfolio, 170, 0.003, renumbered=False, tiny=20, likely="krylov"),
+    "unseen-4a": Instance(regulation, 16, 0.02, renumbered=False, tiny=6, likely="mpi"),
+    "unseen-4b": Instance(regulation, 18, 0.1, renumbered=True, tiny=8, likely="mpi"),
 }
