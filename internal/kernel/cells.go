@@ -46,15 +46,15 @@ func (u *Substitution) runPortable(s *Slices) {
 		if u.Backward {
 			slice = count - 1 - slice
 		}
-		for lane, sum := range s.Products(slice, u.X) {
+		for lane, sum := range s.products(slice, u.X) {
 			i := s.First + Lanes*slice + lane
 			u.Out[i] = u.Alpha*u.A[i] + u.Beta*u.B[i]*u.Weight[i] + u.Scale[i]*(u.Constant+sum)
 		}
 	}
 }
 
-// Products returns Σ rate·x[next] for the rows of a slice.
-func (s *Slices) Products(slice int, x []float32) (sums [Lanes]float32) {
+// products returns Σ rate·x[next] for the rows of a slice.
+func (s *Slices) products(slice int, x []float32) (sums [Lanes]float32) {
 	cells := s.Cells[s.Start[slice]:s.Start[slice+1]]
 	for k := range cells {
 		cell := &cells[k]
@@ -65,8 +65,8 @@ func (s *Slices) Products(slice int, x []float32) (sums [Lanes]float32) {
 	return sums
 }
 
-// Totals returns Σ rate for the rows of a slice.
-func (s *Slices) Totals(slice int) (sums [Lanes]float32) {
+// totals returns Σ rate for the rows of a slice.
+func (s *Slices) totals(slice int) (sums [Lanes]float32) {
 	cells := s.Cells[s.Start[slice]:s.Start[slice+1]]
 	for k := range cells {
 		for lane, rate := range &cells[k].Rate {
@@ -74,6 +74,46 @@ func (s *Slices) Totals(slice int) (sums [Lanes]float32) {
 		}
 	}
 	return sums
+}
+
+// A Pivoting finds the pivots of an incomplete factorisation, slice by slice. The
+// diagonal of a row is its total rate, Shift and Leak[i]. Its pivot is that, less
+// Share·Σ rate·X[next] over the entries behind. It sets
+//
+//	Inverse[i] = 1/pivot,  Excess[i] = 2 − diagonal/pivot,
+//	Onward[i] = the total rate ahead/pivot,  Right[i] = Right[i]/pivot.
+//
+// With Onward a part of X, a pivot leaves out what earlier rows pass on ahead.
+type Pivoting struct {
+	Inverse, Excess, Onward, Right, Leak, X []float32
+	Shift, Share                            float32
+}
+
+// Run does the rows of two sides.
+func (p *Pivoting) Run(ahead, behind *Slices) {
+	if !hasVectors {
+		p.runPortable(ahead, behind)
+		return
+	}
+	last := ahead.End() - 1
+	_, _, _, _, _ = p.Inverse[last], p.Excess[last], p.Onward[last], p.Right[last], p.Leak[last]
+	pivot(p, ahead, behind)
+}
+
+func (p *Pivoting) runPortable(ahead, behind *Slices) {
+	for slice := range len(ahead.Start) - 1 {
+		returning, onward, back := behind.products(slice, p.X), ahead.totals(slice), behind.totals(slice)
+		for lane := range Lanes {
+			i, total := ahead.First+Lanes*slice+lane, onward[lane]+back[lane]
+			diagonal := total + p.Shift + p.Leak[i]
+			pivot := diagonal - p.Share*returning[lane]
+			if total == 0 {
+				pivot += 1.0 / 16 // or an absorbing state would make the factors singular
+			}
+			inverse := 1 / pivot
+			p.Inverse[i], p.Excess[i], p.Onward[i], p.Right[i] = inverse, 2-diagonal*inverse, onward[lane]*inverse, p.Right[i]*inverse
+		}
+	}
 }
 
 // A Relaxation is one step of a chain, applied to a vector:
@@ -98,7 +138,7 @@ func (r *Relaxation) Run(s *Slices) (least, most float32) {
 func (r *Relaxation) runPortable(s *Slices) (least, most float32) {
 	least, most = 1e38, -1e38
 	for slice := range len(s.Start) - 1 {
-		sums, rates := s.Products(slice, r.From), s.Totals(slice)
+		sums, rates := s.products(slice, r.From), s.totals(slice)
 		for lane, sum := range sums {
 			i := s.First + Lanes*slice + lane
 			from := r.From[i]

@@ -220,3 +220,82 @@ loop:
 	VMOVUPS     Y6, 64(AX)
 	RESTORE
 	RET
+
+// func pivot(p *Pivoting, ahead, behind *Slices)
+TEXT ·pivot(SB), NOSPLIT, $8-24
+	FLUSH_SUBNORMALS
+	MOVQ         p+0(FP), DI
+	MOVQ         ahead+8(FP), R10
+	MOVQ         behind+16(FP), R11
+	MOVQ         Slices_First(R10), R14
+	XORL         R12, R12                // four times the slice
+	MOVQ         (Slices_Start+8)(R10), R13
+	DECQ         R13
+	MOVQ         Pivoting_X(DI), BX
+	VBROADCASTSS Pivoting_Shift(DI), Y10
+	VBROADCASTSS Pivoting_Share(DI), Y11
+	SPREAD($0x3f800000, X12, Y12)        // 1
+	SPREAD($0x3d800000, X13, Y13)        // 1/16
+	VADDPS       Y12, Y12, Y14
+
+slice:
+	// Y5 is the total ahead, Y6 the whole total, and Y0 what returns.
+	VXORPS Y5, Y5, Y5
+	VXORPS Y0, Y0, Y0
+	MOVQ   Slices_Cells(R10), R9
+	MOVQ   Slices_Start(R10), R8
+	ADDQ   R12, R8
+	CELLS_OF
+	JEQ    behind
+
+onward:
+	PREFETCHT0 2048(SI)
+	VADDPS     32(SI), Y5, Y5
+	ADDQ       $64, SI
+	CMPQ       SI, CX
+	JNE        onward
+
+behind:
+	VMOVAPS Y5, Y6
+	MOVQ    Slices_Cells(R11), R9
+	MOVQ    Slices_Start(R11), R8
+	ADDQ    R12, R8
+	CELLS_OF
+	JEQ     finish
+
+back:
+	PREFETCHT0  2048(SI)
+	GATHER
+	VFMADD231PS 32(SI), Y1, Y0
+	VADDPS      32(SI), Y6, Y6
+	ADDQ        $64, SI
+	CMPQ        SI, CX
+	JNE         back
+
+finish:
+	VXORPS       Y1, Y1, Y1
+	VCMPPS       $0, Y1, Y6, Y1
+	VANDPS       Y13, Y1, Y1
+	MOVQ         Pivoting_Leak(DI), AX
+	VADDPS       Y10, Y6, Y6
+	VADDPS       (AX)(R14*4), Y6, Y6
+	VADDPS       Y6, Y1, Y1
+	VFNMADD231PS Y11, Y0, Y1
+	VDIVPS       Y1, Y12, Y1
+	VFNMADD213PS Y14, Y1, Y6
+	VMULPS       Y1, Y5, Y5
+	MOVQ         Pivoting_Inverse(DI), AX
+	VMOVUPS      Y1, (AX)(R14*4)
+	MOVQ         Pivoting_Excess(DI), AX
+	VMOVUPS      Y6, (AX)(R14*4)
+	MOVQ         Pivoting_Onward(DI), AX
+	VMOVUPS      Y5, (AX)(R14*4)
+	MOVQ         Pivoting_Right(DI), AX
+	VMULPS       (AX)(R14*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(R14*4)
+	ADDQ         $4, R12
+	ADDQ         $8, R14
+	DECQ         R13
+	JNZ          slice
+	RESTORE
+	RET

@@ -23,3 +23,12 @@ func relax(r *Relaxation, s *Slices) (least, most float32)
 
 //go:noescape
 func residuals(r *Residuals, out *float64, pairs *Pair, count int)
+
+//go:noescape
+func split(p *Packing, rows *Row, count int)
+
+//go:noescape
+func place(p *Packing, rows *Row, count, side int, s *Slices)
+
+//go:noescape
+func pivot(p *Pivoting, ahead, behind *Slices)

@@ -17,3 +17,9 @@ func substitute(u *Substitution, s *Slices) {}
 func relax(r *Relaxation, s *Slices) (least, most float32) { return }
 
 func residuals(r *Residuals, out *float64, pairs *Pair, count int) {}
+
+func split(p *Packing, rows *Row, count int) {}
+
+func place(p *Packing, rows *Row, count, side int, s *Slices) {}
+
+func pivot(p *Pivoting, ahead, behind *Slices) {}

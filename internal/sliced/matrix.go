@@ -92,7 +92,7 @@ func New(source Source, levels *graph.Levels) *Matrix {
 		a.right, a.scratch = memory.Make[float32](a.withGhosts()), memory.Make[float32](a.withGhosts())
 	} else {
 		a.right, a.scratch = vector(), memory.Make[float32](a.withGhosts()+len(a.x))
-		a.leaving, a.inverse, a.constant, a.best, a.excess = vector(), vector(), vector(), vector(), vector()
+		a.inverse, a.constant, a.best, a.excess = vector(), vector(), vector(), vector()
 	}
 	return a
 }

@@ -21,26 +21,27 @@ type Packing struct {
 	cells   int64
 }
 
-// A freshRow is one to be packed, with its place in the model.
-type freshRow struct {
-	row, state int32
-	lo, hi     int64
-	scale      float64
-}
-
+// A packer is one thread's scratch space.
 type packer struct {
 	*Matrix
 	Packing
-	fresh []freshRow
-	spare []kernel.Cell
-	// touched keeps the reads that warm the cache from being optimised away.
-	touched int32
+	kernel kernel.Packing
+	rows   [pageRows]kernel.Row
+	spare  []kernel.Cell
 }
+
+var packers = sync.Pool{New: func() any { return new(packer) }}
 
 // Pack makes the matrix that of a policy.
 func (a *Matrix) Pack(policy []int32) Packing {
 	packing := a.Threads.Reduce(par.NewSplit(len(a.pages), a.typicalWork()), func(lo, hi int) Packing {
-		p := packer{Matrix: a}
+		p := packers.Get().(*packer)
+		p.Matrix, p.Packing = a, Packing{}
+		p.kernel = kernel.Packing{Next: a.Next, Weight: a.Weight, RowOf: a.rowOf, Sides: p.kernel.Sides, Offset: int32(a.withGhosts()), Rates: a.Rates}
+		defer func() {
+			p.Matrix, p.kernel = nil, kernel.Packing{Sides: p.kernel.Sides}
+			packers.Put(p)
+		}()
 		for i := lo; i < hi; i++ {
 			p.packPage(&a.pages[i], policy)
 			p.Packing.cells += int64(len(a.pages[i].ahead.Cells) + len(a.pages[i].behind.Cells))
@@ -56,79 +57,63 @@ func (a *Matrix) Pack(policy []int32) Packing {
 }
 
 func (p *packer) packPage(g *page, policy []int32) {
-	p.findFresh(g, policy)
-	if len(p.fresh) == 0 {
+	fresh, entries := p.findFresh(g, policy)
+	if len(fresh) == 0 {
 		return
 	}
-	var ahead, behind, replaced [pageRows / lanes]int32
-	for _, f := range p.fresh {
-		slice := (int(f.row) - g.behind.First) / lanes
-		forward, other := int32(0), int32(f.hi-f.lo)
-		if p.rowOf != nil {
-			forward, other = p.countSides(g, f)
-		}
-		ahead[slice], behind[slice] = max(ahead[slice], forward), max(behind[slice], other)
-		replaced[slice]++
-		p.Packing.Entries += f.hi - f.lo
+	p.Packing.Entries += entries
+	p.kernel.First, p.kernel.End = g.blockFirst, g.blockEnd
+	for side := range p.kernel.Sides {
+		p.kernel.Sides[side] = memory.Resize(p.kernel.Sides[side], int(entries+1))
 	}
-	p.fit(&g.ahead, ahead[:], replaced[:])
-	p.fit(&g.behind, behind[:], replaced[:])
-	for _, f := range p.fresh {
-		var leaving float64
-		if p.rowOf == nil {
-			leaving = p.fillWhole(g, f)
-		} else {
-			leaving = p.fillSides(g, f)
+	p.kernel.Split(fresh)
+	var needed [2][pageRows / lanes]int32
+	var replaced [pageRows / lanes]int32
+	for i := range fresh {
+		f := &fresh[i]
+		slice := (int(f.Number) - g.behind.First) / lanes
+		needed[0][slice], needed[1][slice] = max(needed[0][slice], f.Count[0]), max(needed[1][slice], f.Count[1])
+		replaced[slice]++
+	}
+	for side, s := range [...]*kernel.Slices{kernel.Ahead: &g.ahead, kernel.Behind: &g.behind} {
+		if p.fit(s, needed[side][:], replaced[:]); len(s.Cells) > 0 {
+			p.kernel.Place(fresh, side, s)
 		}
-		if leaving > p.Fastest {
-			p.Fastest = leaving
+	}
+	for i := range fresh {
+		if total := float64(fresh[i].Total); total > p.Fastest {
+			p.Fastest = total
 		}
 	}
 }
 
-// findFresh goes through all rows at each step of finding them, so that the waits
-// for memory overlap.
-func (p *packer) findFresh(g *page, policy []int32) {
-	first, last := g.behind.First, p.States()-1
+// findFresh lists the rows of a page whose action has changed. It goes through all
+// of them at each step, so that the waits for memory overlap.
+func (p *packer) findFresh(g *page, policy []int32) (fresh []kernel.Row, entries int64) {
+	first, last, count := g.behind.First, p.States()-1, 0
 	held := p.action[first:g.behind.End()]
-	if p.fresh == nil {
-		p.fresh = make([]freshRow, min(pageRows, p.size))
-	}
-	fresh, count := p.fresh[:len(held)], 0
 	for i, old := range held {
 		state := min(first+i, last)
 		if p.stateOf != nil {
 			state = int(p.stateOf[state])
 		}
-		if action := policy[state]; action != old {
-			fresh[count].row, fresh[count].state, held[i] = int32(first+i), int32(state), action
-			count++
-		}
+		f, action := &p.rows[count%pageRows], policy[state]
+		f.Number, f.State, f.Lo, held[i] = int32(first+i), int32(state), int64(action), action
+		count += int(uint32((action^old)|-(action^old)) >> 31)
 	}
-	p.fresh = fresh[:count]
-	for i := range p.fresh {
-		f := &p.fresh[i]
-		f.lo = p.StateStart[f.state] + int64(policy[f.state])
+	fresh = p.rows[:count]
+	for i := range fresh {
+		fresh[i].Lo += p.StateStart[fresh[i].State]
 	}
-	for i := range p.fresh {
-		f := &p.fresh[i]
-		c := f.lo
-		if f.lo, f.hi, f.scale = p.RowStart[c], p.RowStart[c+1], p.Scale; p.Duration != nil {
-			f.scale /= p.Duration[c]
+	for i := range fresh {
+		f := &fresh[i]
+		c := f.Lo
+		if f.Lo, f.Hi, f.Scale, f.Total = p.RowStart[c], p.RowStart[c+1], p.Scale, 0; p.Duration != nil {
+			f.Scale /= p.Duration[c]
 		}
+		entries += f.Hi - f.Lo
 	}
-	for i := range p.fresh {
-		f, sum := &p.fresh[i], 0.0
-		for _, weight := range p.Weight[f.lo:f.hi] {
-			sum += weight
-		}
-		if !p.Rates {
-			f.scale /= sum
-		}
-		if f.lo < f.hi {
-			p.touched += p.Next[f.lo]
-		}
-	}
+	return fresh, entries
 }
 
 // fit gives each slice the width needed, and no less than it has unless all its
@@ -164,80 +149,6 @@ func (p *packer) fit(s *kernel.Slices, needed, replaced []int32) {
 		}
 		from, s.Start[i+1] = end, s.Start[i]+width
 	}
-}
-
-// cellsOf returns the cells of a row, and its lane in them.
-func cellsOf(s *kernel.Slices, row int32) ([]kernel.Cell, int) {
-	slice := (int(row) - s.First) / lanes
-	return s.Cells[s.Start[slice]:s.Start[slice+1]], int(row) & (lanes - 1)
-}
-
-func pad(cells []kernel.Cell, lane int, row int32) {
-	for k := range cells {
-		cells[k].Next[lane], cells[k].Rate[lane] = row, 0
-	}
-}
-
-// fillWhole copies a row as it is, and returns its rate of leaving.
-func (p *packer) fillWhole(g *page, f freshRow) (leaving float64) {
-	cells, lane := cellsOf(&g.behind, f.row)
-	next := p.Next[f.lo:f.hi]
-	weight, used := p.Weight[f.lo:f.hi][:len(next)], cells[:len(next)]
-	for k, t := range next {
-		rate := f.scale * weight[k]
-		if t == f.state {
-			rate = 0
-		}
-		used[k].Next[lane&(lanes-1)], used[k].Rate[lane&(lanes-1)] = t, float32(rate)
-		leaving += rate
-	}
-	pad(cells[len(next):], lane, f.row)
-	return leaving
-}
-
-func (p *packer) countSides(g *page, f freshRow) (ahead, behind int32) {
-	later := f.row | (lanes - 1) + 1
-	for _, t := range p.Next[f.lo:f.hi] {
-		if uint32(p.rowOf[t]-later) < uint32(g.blockEnd-later) {
-			ahead++
-		}
-		if t != f.state {
-			behind++
-		}
-	}
-	return ahead, max(behind, 1) - ahead
-}
-
-// fillSides copies a row for [Matrix.product], and returns its rate of leaving.
-func (p *packer) fillSides(g *page, f freshRow) (leaving float64) {
-	ahead, lane := cellsOf(&g.ahead, f.row)
-	behind, _ := cellsOf(&g.behind, f.row)
-	next, slice := p.Next[f.lo:f.hi], f.row&^(lanes-1)
-	weight, empty := p.Weight[f.lo:f.hi][:len(next)], true
-	for k, t := range next {
-		if t == f.state {
-			continue
-		}
-		row, rate := p.rowOf[t], f.scale*weight[k]
-		leaving, empty = leaving+rate, false
-		if uint32(row-slice-lanes) < uint32(g.blockEnd-slice-lanes) {
-			ahead[0].Next[lane], ahead[0].Rate[lane], ahead = row, float32(rate), ahead[1:]
-			continue
-		}
-		if uint32(row-g.blockFirst) < uint32(slice-g.blockFirst) {
-			row += int32(p.withGhosts()) // already substituted
-		}
-		behind[0].Next[lane], behind[0].Rate[lane], behind = row, float32(rate), behind[1:]
-	}
-	p.leaving[f.row] = float32(leaving)
-	if empty {
-		// A self-loop changes nothing but the preconditioner, which would be singular.
-		behind[0].Next[lane], behind[0].Rate[lane], behind = f.row, 1.0/16, behind[1:]
-		p.leaving[f.row] = 1.0 / 16
-	}
-	pad(ahead, lane, f.row)
-	pad(behind, lane, f.row)
-	return leaving
 }
 
 // An arena hands out cells from a few large arrays, which get huge pages.

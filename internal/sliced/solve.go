@@ -35,8 +35,8 @@ const MaxStates = math.MaxInt32/2 - 2*lanes
 func Suits(levels *graph.Levels) bool { return len(levels.States) >= 12*len(levels.Ends) }
 
 type solver struct {
-	// By row: the total rate, the inverse of the pivot, and 2 − D.
-	leaving, inverse, excess []float32
+	// By row: the inverse of the pivot, and 2 − D.
+	inverse, excess []float32
 	// constant is the preconditioned vector of ones, and best the best solution so far.
 	constant, best []float32
 	constantSquare float64
@@ -85,9 +85,7 @@ func (a *Matrix) Solve(ctx context.Context, e Equation) (level, reached float64,
 		return kernel.Sums{}
 	})
 	a.eachBlock(func(pages []page, lo, hi int) kernel.Sums {
-		for i := range pages {
-			a.factor(&pages[i], &e)
-		}
+		a.factor(pages, lo, hi, &e)
 		return a.precondition(pages, a.right, kernel.Substitution{A: a.right, Alpha: 1})
 	})
 	if a.constantSquare = 0; e.Leak == nil {
@@ -126,26 +124,23 @@ func (a *Matrix) copyTo(to, from []float32) kernel.Sums {
 	return a.bicgstab.Each(len(from), func(lo, hi int) kernel.Sums { return same.Store(to, from, lo, hi) })
 }
 
-// factor sets the pivots of a page, and divides the right side by them. A pivot
-// is the diagonal less most of what earlier rows pass on ahead.
-func (a *Matrix) factor(g *page, e *Equation) {
-	_, onward := a.halves()
-	share := float32(0.7)
-	if e.Transposed {
-		share = 0
+// factor sets the pivots of a block, and divides the right side by them, given that t is zero.
+func (a *Matrix) factor(pages []page, lo, hi int, e *Equation) {
+	t, onward := a.halves()
+	pivoting := kernel.Pivoting{
+		Inverse: a.inverse, Excess: a.excess, Onward: onward, Right: a.right, Leak: t, X: a.scratch, Shift: float32(e.Shift), Share: 0.7,
 	}
-	for slice := range len(g.ahead.Start) - 1 {
-		returning, ahead := g.behind.Products(slice, a.scratch), g.ahead.Totals(slice)
-		for lane := range lanes {
-			i := g.ahead.First + lanes*slice + lane
-			diagonal := a.leaving[i] + float32(e.Shift)
-			if e.Leak != nil {
-				diagonal += float32(e.Leak[a.state(i)])
-			}
-			inverse := 1 / (diagonal - share*returning[lane])
-			a.inverse[i], a.excess[i], onward[i] = inverse, 2-diagonal*inverse, ahead[lane]*inverse
-			a.right[i] *= inverse
+	if e.Transposed {
+		pivoting.Share = 0
+	}
+	if e.Leak != nil {
+		pivoting.Leak = a.excess
+		for row := lo; row < hi; row++ {
+			a.excess[row] = float32(e.Leak[a.state(row)])
 		}
+	}
+	for i := range pages {
+		pivoting.Run(&pages[i].ahead, &pages[i].behind)
 	}
 }
 
