@@ -43,13 +43,13 @@ func (r *run) solveAsOne() (ends graph.EndComponents, split bool) {
 	}
 	closed := s.RunWhileQuick(r.ctx, r.goal(p, firstShare))
 	if closed || r.ctx.Err() != nil {
-		if offer(r.prove(p, s)); r.over() {
+		if offer(r.prove(s)); r.over() {
 			return ends, false
 		}
 	}
 	ends, err := graph.FindEndComponents(r.ctx, &p.Rows)
 	if err != nil || ends.Count > 1 {
-		offer(r.prove(p, s))
+		offer(r.prove(s))
 		return ends, !r.over()
 	}
 	offer(r.refine(p, s, 1))
@@ -83,8 +83,8 @@ func (r *run) goal(p *check.Problem, share float64) search.Goal {
 	}
 }
 
-func (r *run) prove(p *check.Problem, s *search.Search) proof {
-	return proof{h: s.Vector(), policy: s.Policy, gain: p.Gain(r.ctx, s.Vector(), s.Policy, s.Threads)}
+func (r *run) prove(s *search.Search) proof {
+	return proof{h: s.Vector(), policy: s.Policy, gain: s.Check(r.ctx)}
 }
 
 // meets reports whether a proof is within a share of the tolerance.
@@ -96,10 +96,10 @@ func (r *run) meets(p *check.Problem, found proof, share float64) bool {
 // double precision can do no more.
 func (r *run) refine(p *check.Problem, s *search.Search, share float64) proof {
 	closed := s.Run(r.ctx, r.goal(p, share*firstShare))
-	found := r.prove(p, s)
+	found := r.prove(s)
 	if closed && !r.meets(p, found, share) {
 		s.Run(r.ctx, r.goal(p, share*secondShare))
-		found = r.prove(p, s)
+		found = r.prove(s)
 	}
 	return found
 }

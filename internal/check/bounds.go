@@ -22,9 +22,11 @@ var nothing = mdp.Interval{Lower: math.Inf(1), Upper: math.Inf(-1)}
 // gain from every state. Only the slow check of a wide vector heeds ctx.
 func (p *Problem) Gain(ctx context.Context, h *Vector, policy []int32, threads par.Threads) mdp.Interval {
 	p.fill(h)
-	top := math.Inf(1)
+	// Where nothing can be skipped, the range of h counts as infinite.
+	top, span := math.Inf(1), math.Inf(1)
 	if h.Low == nil && h.Wide == nil && p.Duration == nil && !p.Rates && p.Fuzz == 0 {
 		top = slices.Max(h.High)
+		span = top - slices.Min(h.High)
 	}
 	own := threads.Reduce(par.NewSplit(p.States(), int64(p.Transitions())), func(lo, hi int) mdp.Interval {
 		bounds := nothing
@@ -34,13 +36,16 @@ func (p *Problem) Gain(ctx context.Context, h *Vector, policy []int32, threads p
 			}
 			first, end := p.ChoicesOf(s)
 			chosen := first + int(policy[s])
-			bounds = Join(bounds, p.Residual(s, chosen, h))
+			if !p.surelyWithin(bounds, s, chosen, h.High, span) {
+				bounds = Join(bounds, p.Residual(s, chosen, h))
+			}
 			// A reward this low stays below the bound even if the choice leads
 			// straight to the top of h, so its row need not be read.
 			rise, decay := p.Discount*(top-h.High[s]), (1-p.Discount)*h.High[s]
 			hopeless := bounds.Upper - rise + decay - 0x1p-48*(math.Abs(bounds.Upper)+rise+math.Abs(decay)) - 0x1p-1020
+			below := mdp.Interval{Lower: math.Inf(-1), Upper: bounds.Upper}
 			for c := first; c < end; c++ {
-				if c != chosen && !(p.Sign*p.Reward[c] <= hopeless) {
+				if c != chosen && !(p.Sign*p.Reward[c] <= hopeless) && !p.surelyWithin(below, s, c, h.High, span) {
 					bounds.Upper = max(bounds.Upper, p.Residual(s, c, h).Upper)
 				}
 			}

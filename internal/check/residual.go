@@ -83,6 +83,24 @@ func (p *Problem) enclose(s, c int, h *Vector, reward, duration float64) mdp.Int
 	return mdp.Interval{Lower: value - slack, Upper: value + slack}
 }
 
+// surelyWithin reports whether a residual lies within some bounds, which most do
+// with room to spare. It is enclose for a choice that takes one step, with the span
+// of h in place of the size of the drift, which it cannot be less than.
+func (p *Problem) surelyWithin(bounds mdp.Interval, s, c int, h []float64, span float64) bool {
+	if !(span < 0x1p1000) {
+		return false
+	}
+	next, weight := p.Row(c)
+	drift, sum, here := 0.0, 0.0, h[s]
+	for k, w := range weight[:len(next)] {
+		drift, sum = drift+w*(h[next[k]]-here), sum+w
+	}
+	reward, decay := p.Sign*p.Reward[c], (1-p.Discount)*here
+	value := reward + p.Discount*(drift/sum) - decay
+	slack := float64(len(next)+8)*0x3p-53*(span+math.Abs(reward)+math.Abs(decay)+0x1p-960) + 0x1p-1020
+	return value+slack < bounds.Upper && value-slack > bounds.Lower
+}
+
 // sumRow is a function of its own so that its loop stays in registers.
 func sumRow(next []int32, weight, h []float64, here float64) (drift, size, sum float64) {
 	for k, w := range weight[:len(next)] {

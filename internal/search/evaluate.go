@@ -147,7 +147,6 @@ func (s *Search) solve(ctx context.Context, allowed float64) {
 	}
 	s.gain = mid + width*(level+s.matrix.Shift*extent.Upper)
 	s.addToH(width, s.x, extent.Upper)
-	s.moved += width * extent.Width()
 	s.noteChange(width*extent.Width(), sigma)
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/longrun-mdp/longrun/internal/check"
 	"github.com/longrun-mdp/longrun/internal/kernel"
-	"github.com/longrun-mdp/longrun/internal/memory"
+	"github.com/longrun-mdp/longrun/internal/par"
 	"github.com/longrun-mdp/longrun/mdp"
 )
 
@@ -24,6 +24,13 @@ type improvement struct {
 	work   int64
 	// front lists the first few states whose action changed.
 	front []int32
+	// listed counts the choices on the new shortlist.
+	listed int
+}
+
+func (a improvement) plus(b improvement) improvement {
+	front := append(a.front, b.front[:min(len(b.front), frontSize-len(a.front))]...)
+	return improvement{check.Join(a.Interval, b.Interval), a.changed + b.changed, max(a.gained, b.gained), 0, a.work + b.work, front, a.listed + b.listed}
 }
 
 // batch is the number of choices that are evaluated at once.
@@ -34,14 +41,15 @@ type improver struct {
 	*Search
 	improvement
 	evaluate kernel.Residuals
-	// top is the largest entry of h, and now is moved in multiples of unit.
-	top    float64
-	now    float32
-	count  int
-	states [batch]int32
-	pairs  [batch]kernel.Pair
-	found  [batch]float64
-	held   [batch]float64
+	// top is the largest entry of h. Choices that lose by less than near go on the
+	// fresh list, while the old one is tried.
+	top, near  float64
+	old, fresh []kernel.Pair
+	count      int
+	states     [batch]int32
+	pairs      [batch]kernel.Pair
+	found      [batch]float64
+	held       [batch]float64
 }
 
 // improvers spares small searches the clearing of so much scratch space.
@@ -49,7 +57,7 @@ var improvers = sync.Pool{New: func() any { return new(improver) }}
 
 func (s *Search) newImprover(h []float64) *improver {
 	p, m := s.problem, improvers.Get().(*improver)
-	m.Search, m.now = s, float32(min(s.moved/s.unit, 1e30))
+	m.Search, m.near = s, 0
 	m.improvement = improvement{Lower: math.Inf(1), Upper: math.Inf(-1)}
 	m.evaluate = kernel.Residuals{
 		RowStart: p.RowStart, Next: p.Next, Weight: p.Weight, Reward: s.reward, H: s.withGhosts(h[:len(s.h)]),
@@ -59,38 +67,39 @@ func (s *Search) newImprover(h []float64) *improver {
 }
 
 func (m *improver) release() {
-	m.Search, m.evaluate = nil, kernel.Residuals{}
+	m.Search, m.evaluate, m.old, m.fresh = nil, kernel.Residuals{}, nil, nil
 	improvers.Put(m)
 }
 
 func (s *Search) improve() {
 	extent := s.extentOfH()
-	// Picking rows costs as much as reading short ones, unless the rewards alone
-	// rule most of them out.
-	selective := s.Only != Sweeps && !s.timed() && s.Rounds > 0 && s.choices > 2*s.states && s.states > smallModel &&
-		(s.rowWork > 32 || s.rowWork > 8 && extent.Width() < 2*s.firstWidth)
-	if selective && s.restsUntil == nil && s.base == nil {
-		s.restsUntil, s.stateRestsUntil = memory.Make[float32](s.problem.Choices()), memory.Make[float32](len(s.h))
-		s.unit = s.firstWidth
-	}
+	near, screened, split := s.planPass(), s.isScreened(extent.Width()), s.split()
 	if !s.cold {
 		s.fill(s.h)
 	}
-	s.last = s.Threads.Reduce(s.split(), func(lo, hi int) improvement {
+	s.last = s.Threads.Reduce(par.Singly(split.Blocks()), func(block, _ int) improvement {
+		lo, hi := split.Run(block)
 		m := s.newImprover(s.h)
 		defer m.release()
-		m.top = extent.Upper
-		if selective {
+		m.top, m.near = extent.Upper, near
+		switch {
+		case s.short:
+			m.old, m.fresh = s.rivals[block], s.rivals[block][:0]
+			m.eachBatch(lo, hi, (*improver).improveShort)
+		case screened:
 			m.eachBatch(lo, hi, (*improver).improveBatch)
-		} else {
+		default:
 			m.improveAll(lo, hi)
 		}
+		if near > 0 {
+			s.rivals[block] = m.fresh
+		}
 		return m.improvement
-	}, func(a, b improvement) improvement {
-		front := append(a.front, b.front[:min(len(b.front), frontSize-len(a.front))]...)
-		return improvement{check.Join(a.Interval, b.Interval), a.changed + b.changed, max(a.gained, b.gained), 0, a.work + b.work, front}
-	})
+	}, improvement.plus)
 	s.last = s.pooled(s.last)
+	if 2*(s.last.listed+s.states) > s.choices {
+		s.rivals = nil
+	}
 	s.last.spread = max(-extent.Lower, extent.Upper)
 	s.Estimate, s.stale = s.last.Interval, s.stale || s.last.changed > 0
 	if s.firstWidth == 0 {
@@ -119,6 +128,7 @@ func (m *improver) improveAll(lo, hi int) {
 		}
 		m.run(m.found[:count], m.pairs[:count])
 		m.chooseAmongFound(lo, end)
+		m.listNear(count)
 		lo = end
 	}
 }
@@ -156,7 +166,7 @@ func (m *improver) switchAmong(state int, own []float64) float64 {
 	if action < 0 {
 		return held
 	}
-	m.adopt(state, m.problem.Choice(state, action))
+	m.Policy[state] = int32(action)
 	m.countChange(int32(state), best-held)
 	return best
 }
@@ -194,15 +204,6 @@ func (m *improver) run(out []float64, pairs []kernel.Pair) {
 			out[i] /= duration[pair.Choice]
 		}
 	}
-}
-
-// adopt changes an action, and wakes the old one.
-func (s *Search) adopt(state, choice int) {
-	first := s.problem.Choice(state, 0)
-	if s.restsUntil != nil {
-		s.restsUntil[first+int(s.Policy[state])], s.stateRestsUntil[state] = 0, 0
-	}
-	s.Policy[state] = int32(choice - first)
 }
 
 // noise is the rounding in a residual of a state whose entry of h is here.

@@ -76,6 +76,6 @@ func (s *Search) retreat() {
 	s.stayUntil, s.left = 2*s.Work-s.left.work, nil
 	s.method, s.shift, s.drag, s.stuck, s.krylovFailed = Sweeps, firstShift, 0, 0, false
 	s.single, s.iterative = single{knownLevels: s.levels}, iterative{}
-	s.restsUntil, s.knownExtent, s.stale = nil, nil, true
+	s.rivals, s.knownExtent, s.stale = nil, nil, true
 	s.improve()
 }

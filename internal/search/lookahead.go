@@ -15,6 +15,8 @@ type lookahead struct {
 	// stuck counts the solves in a row that failed to halve the width.
 	stuck     int
 	lastWidth float64
+	// falling counts the rounds in a row that narrowed it at all.
+	falling int
 	// upheavals counts the solves in a row that changed h by about its own size.
 	upheavals, steerings int
 	steered              bool
@@ -26,6 +28,9 @@ func (s *Search) watchWidth() {
 	width := s.Estimate.Width()
 	if s.stuck++; width < s.lastWidth/2 || s.method != Sweeps && s.drag == 0 {
 		s.stuck = 0
+	}
+	if s.falling++; !(width < s.lastWidth) {
+		s.falling = 0
 	}
 	s.lastWidth = width
 }
@@ -75,7 +80,7 @@ func (s *Search) followFront() bool {
 			}
 		}
 	}
-	s.moved, s.Work, s.knownExtent = s.moved+2*frontSize*m.spread, s.Work+4*m.work, nil
+	s.Work, s.knownExtent, s.rivals = s.Work+4*m.work, nil, nil
 	return true
 }
 
@@ -110,14 +115,12 @@ func (s *Search) raise(ctx context.Context, backward bool) int {
 	for _, state := range states[ends[half]:] {
 		s.h[state] = s.other[state]
 	}
-	both := s.pooled(improvement{changed: passes[0].changed + passes[1].changed, spread: max(passes[0].spread, passes[1].spread), work: passes[0].work + passes[1].work})
-	s.moved += both.spread
+	both := s.pooled(improvement{changed: passes[0].changed + passes[1].changed, work: passes[0].work + passes[1].work})
 	s.Work += 2 * both.work
-	s.knownExtent, s.stale = nil, s.stale || both.changed > 0
+	s.knownExtent, s.rivals, s.stale = nil, nil, s.stale || both.changed > 0
 	return both.changed
 }
 
-// raiseBatch keeps its largest step in spread.
 func (m *improver) raiseBatch() {
 	m.improveBatch()
 	h, slight := m.evaluate.H, m.Estimate.Width()/1024
@@ -129,7 +132,7 @@ func (m *improver) raiseBatch() {
 				rate = max(rate/64, leavingRate(m.problem, int(state), m.problem.Choice(int(state), int(m.Policy[state]))))
 			}
 			h[state] += excess / rate
-			m.top, m.spread = max(m.top, h[state]), max(m.spread, excess/rate)
+			m.top = max(m.top, h[state])
 		}
 	}
 }

@@ -87,7 +87,9 @@ type Search struct {
 	cold                  bool // h is still zero
 	improved              bool // the policy and residuals are those of this h
 	stale                 bool // the policy has changed since it was packed
-	elimination
+	// checked is the checker's interval, if the last run ended on one.
+	checked *mdp.Interval
+	shortlist
 	evaluator
 	lookahead
 }
@@ -132,6 +134,7 @@ func (s *Search) RunWhileQuick(ctx context.Context, goal Goal) bool { return s.r
 func (s *Search) run(ctx context.Context, goal Goal, quick bool) bool {
 	progress := newProgress(s.states)
 	s.spotLine(ctx)
+	s.checked = nil
 	for {
 		if !s.improved {
 			s.improve()
@@ -144,8 +147,10 @@ func (s *Search) run(ctx context.Context, goal Goal, quick bool) bool {
 		width, allowed := s.Estimate.Width(), goal(s)
 		level := max(math.Abs(s.Estimate.Lower), math.Abs(s.Estimate.Upper))
 		switch {
-		case width <= allowed:
+		case width <= allowed && (!s.short || s.passesCheck(ctx, allowed)):
 			return true
+		case s.short && (width <= allowed || width <= roundoff*level):
+			s.rivals, s.improved = nil, false
 		case ctx.Err() != nil, !(width <= math.MaxFloat64), width <= roundoff*level:
 			return false
 		case quick && s.mayNeedSplitting(ctx):
@@ -159,6 +164,25 @@ func (s *Search) run(ctx context.Context, goal Goal, quick bool) bool {
 			s.evaluate(ctx, allowed)
 		}
 	}
+}
+
+// passesCheck lets the checker's pass, which the caller needs anyway, stand in for a full one.
+func (s *Search) passesCheck(ctx context.Context, allowed float64) bool {
+	if s.problem.Discount < 1 || s.Grounded {
+		return false
+	}
+	if gain := s.Check(ctx); gain.Width() <= allowed {
+		s.checked = &gain
+	}
+	return s.checked != nil
+}
+
+// Check returns the checker's interval for the vector and the policy.
+func (s *Search) Check(ctx context.Context) mdp.Interval {
+	if s.checked != nil {
+		return *s.checked
+	}
+	return s.problem.Gain(ctx, s.Vector(), s.Policy, s.Threads)
 }
 
 // roundoff is the relative noise that a residual may carry.
@@ -225,7 +249,7 @@ func (s *Search) rebase() {
 		sum, second := accurate.TwoSum(sum, common)
 		s.base[i], s.h[i] = sum, first+second
 	}
-	s.Estimate, s.improved, s.restsUntil, s.knownExtent = mdp.Interval{}, false, nil, nil
+	s.Estimate, s.improved, s.rivals, s.knownExtent, s.checked = mdp.Interval{}, false, nil, nil, nil
 	base := &check.Vector{High: s.fill(s.base)}
 	s.Threads.For(s.split(), func(lo, hi int) {
 		for state := lo; state < hi; state++ {

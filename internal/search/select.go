@@ -1,8 +1,10 @@
 package search
 
-// Improvement that reads as few rows as it can. A row is skipped if its reward is
-// too low to win even by leading straight to the top of h, or if it lost an earlier
-// pass by more than h has moved since.
+// Improvement that reads only some of the rows. Where the spread of h is small,
+// most rewards are too low to win even by leading straight to its top. And once the
+// width is falling, only a choice that lost by less than the width is likely to win
+// later: a full pass lists those, and the next ones try no others. Their estimate is
+// then too hopeful, so a search never ends on it alone.
 
 import (
 	"math"
@@ -10,14 +12,36 @@ import (
 	"github.com/longrun-mdp/longrun/internal/kernel"
 )
 
-// elimination lets a choice rest while it cannot have caught up.
-type elimination struct {
-	// moved sums the spans of all changes to h.
-	moved float64
-	// restsUntil is by choice, in multiples of unit, and stateRestsUntil is its
-	// least over a state's other choices. They are nil where they would not pay.
-	restsUntil, stateRestsUntil []float32
-	unit                        float64
+type shortlist struct {
+	// rivals has for each block of states the listed choices, by state and without
+	// the policy's own. It is nil if there is no list.
+	rivals [][]kernel.Pair
+	// listedAt is the width when a list was last tried, and short is true if the
+	// last pass kept to one.
+	listedAt float64
+	short    bool
+}
+
+// planPass settles whether a pass keeps to the list. It returns by how much a choice
+// may lose and still be listed, which is zero for no list.
+func (s *Search) planPass() (near float64) {
+	width := s.Estimate.Width()
+	if s.short = s.rivals != nil && s.stuck < 4; s.short {
+		return width
+	}
+	s.rivals = nil
+	settling := s.falling >= 2 && s.last.changed < s.choices/256 && (s.listedAt == 0 || width < s.listedAt/4)
+	if !settling || s.Only == Sweeps || s.margin.side != 0 || s.choices < 3*s.states || s.states <= smallModel {
+		return 0
+	}
+	s.rivals, s.listedAt = make([][]kernel.Pair, s.split().Blocks()), width
+	return width
+}
+
+// isScreened reports whether the rewards alone rule out enough choices to repay picking the rest.
+func (s *Search) isScreened(spread float64) bool {
+	return s.Only != Sweeps && !s.timed() && !s.cold && s.choices > 2*s.states && s.states > smallModel &&
+		s.rowWork > 8 && spread < 2*s.firstWidth
 }
 
 // eachBatch calls do on the states lo..hi-1, a batch at a time.
@@ -31,10 +55,15 @@ func (m *improver) eachBatch(lo, hi int, do func(*improver)) {
 	}
 }
 
-// improveBatch improves the policy in the listed states, and sets their residuals.
-func (m *improver) improveBatch() {
+// improveBatch improves the policy in the batch's states, and sets their residuals.
+func (m *improver) improveBatch() { m.challenge((*improver).tryHopeful) }
+
+// improveShort is improveBatch for the listed choices alone.
+func (m *improver) improveShort() { m.challenge((*improver).tryListed) }
+
+func (m *improver) challenge(try func(*improver)) {
 	m.hold()
-	m.tryOthers()
+	try(m)
 	residual, held, extent := m.residual, m.held[:m.count], m.Interval
 	for i, state := range m.states[:len(held)] {
 		r := residual[state]
@@ -48,7 +77,7 @@ func (m *improver) improveBatch() {
 	m.Interval = extent
 }
 
-// hold sets the residuals of the listed states under the policy as it is.
+// hold sets the residuals of the batch's states under the policy as it is.
 func (m *improver) hold() {
 	states, first, policy, residual := m.states[:m.count], m.problem.StateStart, m.Policy, m.residual
 	pairs, held := m.pairs[:len(states)], m.held[:len(states)]
@@ -61,39 +90,38 @@ func (m *improver) hold() {
 	}
 }
 
-// tryOthers lists the choices that have a hope, and has them judged.
-func (m *improver) tryOthers() {
+// tryListed has the batch's part of the old list judged.
+func (m *improver) tryListed() {
+	last := m.states[m.count-1]
+	for len(m.old) > 0 && m.old[0].State <= last {
+		count := 0
+		for count < min(batch, len(m.old)) && m.old[count].State <= last {
+			m.pairs[count] = m.old[count]
+			count++
+		}
+		m.old = m.old[count:]
+		m.judge(count)
+	}
+}
+
+// tryHopeful has the choices judged whose rewards give them a hope.
+func (m *improver) tryHopeful() {
 	p, count := m.problem, 0
-	top := p.Discount * m.top
+	top := p.Discount*m.top + m.near
 	if m.timed() {
 		top = math.Inf(1)
 	}
 	for i, state := range m.states[:m.count] {
 		first, end := int32(p.StateStart[state]), int32(p.StateStart[state+1])
-		if end-first == 1 || m.restsUntil != nil && m.stateRestsUntil[state] > m.now {
-			continue
-		}
 		m.work += int64(end - first)
 		current, hopeless := first+m.Policy[state], m.held[i]-(top-m.evaluate.H[state])
-		if m.restsUntil != nil {
-			m.restsUntil[current] = math.MaxFloat32
-			m.stateRestsUntil[state] = 0
-		}
-		for c := first; c < end; {
-			if count+int(end-c) > batch && count > 0 {
+		for c := first; c < end; c += batch {
+			stop := min(end, c+batch)
+			if count+int(stop-c) > batch {
 				m.judge(count)
 				count = 0
 			}
-			stop := min(end, c+batch)
-			if m.restsUntil == nil {
-				count += hopeful(m.pairs[count:], m.reward[c:stop], m.sign, hopeless, kernel.Pair{Choice: c, State: state}, current)
-			} else {
-				awake, until := wakeful(m.pairs[count:], m.reward[c:stop], m.restsUntil[c:stop], m.sign, hopeless, kernel.Pair{Choice: c, State: state}, m.now)
-				if count += awake; c == first && stop == end {
-					m.stateRestsUntil[state] = until
-				}
-			}
-			c = stop
+			count += hopeful(m.pairs[count:], m.reward[c:stop], m.sign, hopeless, kernel.Pair{Choice: c, State: state}, current)
 		}
 	}
 	m.judge(count)
@@ -109,19 +137,6 @@ func hopeful(pairs []kernel.Pair, reward []float64, sign, hopeless float64, pair
 	return count
 }
 
-// wakeful is hopeful for choices that may be resting. It also returns when the first wakes.
-func wakeful(pairs []kernel.Pair, reward []float64, restsUntil []float32, sign, hopeless float64, pair kernel.Pair, now float32) (count int, until float32) {
-	// Numbers that are not negative have the order of their bits.
-	first := uint32(math.MaxInt32)
-	for i, rest := range restsUntil[:len(reward)] {
-		pairs[count] = pair
-		count += bit(sign*reward[i] > hopeless) & bit(rest <= now)
-		first = min(first, math.Float32bits(rest))
-		pair.Choice++
-	}
-	return count, math.Float32frombits(first)
-}
-
 func bit(b bool) int {
 	if b {
 		return 1
@@ -129,26 +144,32 @@ func bit(b bool) int {
 	return 0
 }
 
-// judge keeps each state's action unless a listed one is better by more than rounding.
+// judge keeps each state's action unless one of the pairs is better by more than
+// rounding. The loser takes the winner's place among them.
 func (m *improver) judge(count int) {
-	pairs, found := m.pairs[:count], m.found[:count]
+	pairs, found, residual := m.pairs[:count], m.found[:count], m.residual
 	m.run(found, pairs)
-	residual := m.residual
 	for i, pair := range pairs {
 		if best := residual[pair.State]; found[i] > best && found[i] > best+m.noise(best, m.evaluate.H[pair.State]) {
-			m.adopt(int(pair.State), int(pair.Choice))
-			residual[pair.State] = found[i]
+			first := int32(m.problem.StateStart[pair.State])
+			pairs[i].Choice, m.Policy[pair.State] = first+m.Policy[pair.State], pair.Choice-first
+			residual[pair.State], found[i] = found[i], best
 		}
 	}
-	if m.restsUntil == nil {
+	m.listNear(count)
+}
+
+// listNear adds to the new list those of the pairs that only just lost.
+func (m *improver) listNear(count int) {
+	if m.near == 0 {
 		return
 	}
-	perUnit := 0.999999 / m.unit
-	for i, pair := range pairs {
-		until := float32((m.moved + residual[pair.State] - found[i]) * perUnit)
-		if !(until > 0 && until < 1e30) {
-			until = 0
-		}
-		m.restsUntil[pair.Choice] = until
+	pairs, kept := m.pairs[:count], 0
+	first, policy, residual, near := m.problem.StateStart, m.Policy, m.residual, m.near
+	for i, found := range m.found[:count] {
+		pair := pairs[i]
+		pairs[kept] = pair
+		kept += bit(residual[pair.State]-found < near) & bit(pair.Choice != int32(first[pair.State])+policy[pair.State])
 	}
+	m.fresh, m.listed = append(m.fresh, pairs[:kept]...), m.listed+kept
 }

@@ -44,9 +44,9 @@ func (s *Search) pooled(m improvement) improvement {
 	if s.part == nil {
 		return m
 	}
-	changed, work, below := float64(m.changed), float64(m.work), -m.Lower
-	s.part.Reduce(2, &changed, &work, &below, &m.Upper, &m.gained, &m.spread)
-	m.changed, m.work, m.Lower, m.front = int(changed), int64(work), -below, nil
+	changed, work, listed, below := float64(m.changed), float64(m.work), float64(m.listed), -m.Lower
+	s.part.Reduce(3, &changed, &work, &listed, &below, &m.Upper, &m.gained)
+	m.changed, m.work, m.listed, m.Lower, m.front = int(changed), int64(work), int(listed), -below, nil
 	return m
 }
 

@@ -108,7 +108,7 @@ func (s *Search) sweep(ctx context.Context, allowed float64) {
 // addSingle adds a multiple of the solution to h, and returns the solution's top and span.
 func (s *Search) addSingle(factor float64) (top, span float64) {
 	ofX, ofH := s.sliced.AddTo(s.h, factor)
-	s.moved, s.knownExtent = s.moved+factor*ofX.Width(), &ofH
+	s.knownExtent = &ofH
 	return ofX.Upper, ofX.Width()
 }
 

@@ -64,9 +64,7 @@ func (s *Search) isLeftover() bool {
 func (s *Search) forget() {
 	p := s.problem
 	clear(s.h)
-	clear(s.restsUntil)
-	clear(s.stateRestsUntil)
-	s.knownExtent = nil
+	s.knownExtent, s.rivals = nil, nil
 	for state, action := range s.Policy {
 		s.residual[state] = p.RewardRate(p.Choice(state, int(action)))
 	}
