@@ -57,6 +57,33 @@ func TestResidualEnclosesItsExactValue(t *testing.T) {
 	}
 }
 
+func TestResidualsPassedOverLieWithinTheBounds(t *testing.T) {
+	rng, passed := rand.New(rand.NewPCG(3, 3)), 0
+	for trial := range 3000 {
+		m := exact.RandomModel(rng, mdp.Discrete)
+		p, h := problemOf(m, 1-float64(trial%2)*rng.Float64()), &Vector{High: wildVector(rng, m.States()).High}
+		for s := range m.States() {
+			c := m.Choice(s, 0)
+			want := p.exactResidual(s, c, h, true)
+			if want == nil {
+				continue
+			}
+			// Each end falls on either side of the residual, by any share of it.
+			near, _ := want.Float64()
+			room := func() float64 { return math.Ldexp(math.Abs(near)*(rng.Float64()-0.2), -rng.IntN(56)) }
+			bounds := mdp.Interval{Lower: near - room(), Upper: near + room()}
+			if p.surelyWithin(bounds, s, c, h.High, slices.Max(h.High)-slices.Min(h.High)) {
+				if passed++; !exact.Encloses(bounds, want) {
+					t.Fatalf("trial %d: %v misses %v", trial, bounds, want)
+				}
+			}
+		}
+	}
+	if passed < 1000 {
+		t.Errorf("only %d residuals were passed over", passed)
+	}
+}
+
 func TestBoundsHoldForAnyVectorsAndPolicy(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	for trial := range 300 {

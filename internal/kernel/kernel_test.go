@@ -112,6 +112,15 @@ func TestSinglePrecisionKernelsMatchThePortableOnes(t *testing.T) {
 		twinLeast, twinMost := twin.runPortable(s)
 		assertClose(t, "relaxation", slices.Concat(r.To, r.Total, []float32{least, most}), slices.Concat(twin.To, twin.Total, []float32{twinLeast, twinMost}), 1e-5)
 
+		behind, leak, right := randomSlices(rng), vector(), vector()
+		pivots := func(run func(*Pivoting, *Slices, *Slices)) []float32 {
+			p := Pivoting{Inverse: make([]float32, 64), Excess: make([]float32, 64), Onward: slices.Clone(x), Right: slices.Clone(right), Leak: leak, Shift: 2, Share: 0.1}
+			p.X = p.Onward
+			run(&p, s, behind)
+			return slices.Concat(p.Inverse, p.Excess, p.Onward, p.Right)
+		}
+		assertClose(t, "pivots", pivots((*Pivoting).Run), pivots((*Pivoting).runPortable), 1e-5)
+
 		b, other, got, want := Blend[float32]{vector(), vector(), vector(), 0.5, -2}, vector(), make([]float32, 64), make([]float32, 64)
 		sums, wantSums := b.Store(got, other, 8, 56), b.storePortable(want, other, 8, 56)
 		assertClose(t, "blend", got, want, 1e-6)
