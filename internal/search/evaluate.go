@@ -57,6 +57,7 @@ func (s *Search) evaluate(ctx context.Context, allowed float64) {
 	} else {
 		s.solve(ctx, allowed)
 	}
+	s.land()
 	s.normalise()
 	s.lastEvaluation = s.Work - before
 }
@@ -80,7 +81,7 @@ func (s *Search) pack(ctx context.Context) {
 
 // choosePolicy does what it can for the greedy policy before paying for a solve.
 func (s *Search) choosePolicy(ctx context.Context) {
-	if s.steered = s.method != Sweeps && s.steer(ctx); s.steered {
+	if s.steered = s.method != Sweeps && (s.leap(ctx) || s.steer(ctx)); s.steered {
 		return
 	}
 	if first := s.last; s.stuck > 0 && s.followFront() || s.method != Sweeps && s.lookAhead(ctx) {

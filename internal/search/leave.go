@@ -13,11 +13,15 @@ import (
 // Sweeps are slow if a window of them shrinks the residuals by less than slowSweep each.
 const slowSweep, window = 0.92, 8
 
+// Only for so many rounds does a changing policy keep a search with slow sweeps.
+const mostSweepRounds = 100
+
 type departure struct {
 	// contraction is the product of the factors of the last few sweeps.
 	contraction float64
 	sweeps      int
-	slow        bool
+	// sufficed is true if the last sweeps did all that was asked of them.
+	slow, sufficed bool
 	// mostChanged is the most actions that an improvement has changed.
 	mostChanged int
 	// Sweeps go on at least until Work is stayUntil. It was soundAt when Krylov was last not wild.
@@ -37,7 +41,13 @@ type foothold struct {
 // and while an improvement changes many actions and makes most of the width.
 func (s *Search) staysWithSweeps() bool {
 	spreading := s.last.gained > s.Estimate.Width()/2 && s.last.changed > max(s.mostChanged/8, frontSize)
-	return s.Work < s.stayUntil || spreading && s.Rounds > 1 && s.Rounds < 100
+	return s.Work < s.stayUntil || spreading && s.Rounds > 1 && s.Rounds < mostSweepRounds
+}
+
+// sweepsFallShort reports whether it is evaluation that holds the search back.
+func (s *Search) sweepsFallShort() bool {
+	keepingUp := s.sufficed && s.last.gained > s.Estimate.Width()/2 && s.Rounds < mostSweepRounds
+	return (s.slow || s.stuck > 3) && !keepingUp && !s.staysWithSweeps()
 }
 
 // judgeSweep takes the factor of one sweep, and notes if they are slow.
@@ -57,9 +67,11 @@ func (s *Search) watchSweeps() {
 	s.mostChanged = max(s.mostChanged, s.last.changed)
 	switch {
 	case s.Only != 0:
-	case s.method == Sweeps && (s.slow || s.stuck > 3) && !s.staysWithSweeps():
-		s.method, s.stuck, s.soundAt = Krylov, 0, s.Work
-		s.left = &foothold{slices.Clone(s.h), slices.Clone(s.Policy), s.Estimate.Lower, s.Work}
+	case s.method == Sweeps:
+		if s.onPlateau = s.isPlateau(); s.onPlateau || s.sweepsFallShort() {
+			s.method, s.stuck, s.soundAt = Krylov, 0, s.Work
+			s.left = &foothold{slices.Clone(s.h), slices.Clone(s.Policy), s.Estimate.Lower, s.Work}
+		}
 	case s.method != Krylov || s.left == nil || s.base != nil:
 	case s.Estimate.Width() == s.narrowest || s.last.gained < s.Estimate.Width()/2:
 		s.soundAt = s.Work

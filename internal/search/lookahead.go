@@ -19,7 +19,7 @@ type lookahead struct {
 	falling int
 	// upheavals counts the solves in a row that changed h by about its own size.
 	upheavals, steerings int
-	steered              bool
+	steered, onPlateau   bool
 	// other is the second thread's copy of h.
 	other []float64
 }

@@ -92,6 +92,7 @@ type Search struct {
 	shortlist
 	evaluator
 	lookahead
+	leaper
 }
 
 // New starts a search from h = 0.

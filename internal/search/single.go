@@ -102,6 +102,7 @@ func (s *Search) sweep(ctx context.Context, allowed float64) {
 		span, level = extent.Width(), extent.Mid()
 		s.gain, s.Work = s.gain+width*level, s.Work+s.sweepWork()
 	}
+	s.sufficed = span <= target
 	s.addSingle(step * width)
 }
 

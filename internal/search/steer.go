@@ -5,39 +5,58 @@ package search
 // and points nowhere, so each round frees only the trap's rim. The sign of it is
 // that h keeps changing by its own size. The cure is to start again from a policy
 // that heads from everywhere for one state: by turns, that with the largest
-// reward and that with the largest h.
+// reward and that with the largest h. The same cures a plateau, such as a large grid
+// with one goal.
 
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/longrun-mdp/longrun/internal/check"
 	"github.com/longrun-mdp/longrun/internal/graph"
 )
 
-// steer tells whether it replaced the policy and the residuals.
-func (s *Search) steer(ctx context.Context) bool {
-	// Each time it waits longer, so that it cannot undo all progress for ever.
+// steerWait is how many rounds must show signs of a trap. It grows with each
+// steering, so that they cannot undo all progress for ever.
+func (s *Search) steerWait() int {
 	wait := 2 + 3*s.steerings
+	if s.states < 1000 {
+		wait += 3 // no trap is deep
+	}
 	if s.inSingle() {
-		wait += 27 * s.steerings // so are the long solves that follow
+		wait += 27 * s.steerings // rounds are cheap, and starting again is not
 	}
 	if s.inSingle() && s.Estimate.Width() > 2*s.firstWidth {
 		wait += 30 // the traps are many and shallow, and rounds will clear them
 	}
-	if s.states < 1000 {
-		wait += 3 // no trap is deep
-	}
-	if s.method == Krylov && s.lastKrylov > 64*s.policyWork() {
-		wait += 2 // starting again is dear
-	}
-	// Stopping at once is a trap too, but one in which h stays small.
-	creeping := !s.inSingle() && s.stuck >= 6*wait
-	trapped := s.upheavals >= wait || creeping || s.Grounded && s.steerings == 0
-	if !trapped || s.part != nil || s.stuck < wait || s.last.changed == 0 || s.margin.side != 0 {
+	return wait
+}
+
+// isPlateau reports whether, after a few rounds, most states still have the same
+// residual. Rewards are then so sparse that news of them has yet to arrive.
+func (s *Search) isPlateau() bool {
+	if s.Rounds < 4 || s.Rounds > 8 || s.stuck == 0 || s.last.changed <= 1 || s.part != nil || s.Estimate.Width() < s.firstWidth/8 {
 		return false
 	}
-	s.upheavals = 0
+	var sample [64]float64
+	for i := range sample {
+		sample[i] = s.residual[uint64(uint32(i)*0x9e3779b1)*uint64(s.states)>>32]
+	}
+	slices.Sort(sample[:])
+	return sample[47]-sample[16] < s.firstWidth/2048
+}
+
+// steer tells whether it replaced the policy and the residuals.
+func (s *Search) steer(ctx context.Context) bool {
+	wait := s.steerWait()
+	// Stopping at once is a trap too, but one in which h stays small.
+	creeping := !s.inSingle() && s.stuck >= 6*wait
+	trapped := s.stuck >= wait && (s.upheavals >= wait || creeping || s.Grounded && s.steerings == 0)
+	if !trapped && !s.onPlateau || s.part != nil || s.last.changed == 0 || s.margin.side != 0 {
+		return false
+	}
+	s.upheavals, s.onPlateau = 0, false
 	s.steerings++
 	p, target := s.problem, s.bestState()
 	if s.steerings%2 == 1 {
