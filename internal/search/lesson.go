@@ -81,6 +81,7 @@ func (s *Search) takeOver(old *Search) {
 		return
 	}
 	s.sliced, s.rateUnit, s.levels, s.fastest = old.sliced, old.rateUnit, old.levels, max(s.fastest, old.fastest)
+	s.grouping = old.grouping
 }
 
 // Recall starts a new search from a lesson, unless that is nil or does not fit.

@@ -31,6 +31,7 @@ type single struct {
 	// the reasons so far to do so.
 	double   bool
 	setbacks int
+	grouping
 }
 
 func (s *Search) inSingle() bool { return s.method == Sweeps || s.method == Krylov && !s.double }
@@ -116,7 +117,6 @@ func (s *Search) addSingle(factor float64) (top, span float64) {
 // solveInSingle is solve's work, and tells whether it could be done.
 func (s *Search) solveInSingle(ctx context.Context, allowed float64) bool {
 	mid, width, sigma := s.Estimate.Mid(), s.Estimate.Width(), s.shift*s.fastest
-	s.sliced.Load(s.residual, mid, width)
 	want := max(s.accuracy(allowed/width), surestSolve)
 	// While a solve has cost less than the rest of its round, more digits are a
 	// bargain. They are what keeps a wild policy from leading to another.
@@ -127,8 +127,8 @@ func (s *Search) solveInSingle(ctx context.Context, allowed float64) bool {
 	enough := func(reached float64, products int) bool {
 		return reached <= plenty || reached <= want && products >= cheap
 	}
-	level, reached, products := s.sliced.Solve(ctx, sliced.Equation{Shift: (1 - s.problem.Discount + sigma) / s.rateUnit, Enough: enough, Limit: singleLimit})
-	s.countKrylov(int64(products+2)*s.productWork(), reached, max(want, 0.02))
+	equation := sliced.Equation{Shift: (1 - s.problem.Discount + sigma) / s.rateUnit, Enough: enough, Limit: singleLimit}
+	level, reached := s.solveSliced(ctx, equation, max(want, 0.02))
 	if s.krylovFailed {
 		s.setbacks++
 	}
@@ -154,7 +154,7 @@ func (s *Search) watchSingle() {
 }
 
 func (s *Search) giveUpSingle() {
-	s.double, s.sliced, s.krylovFailed = true, nil, false
+	s.double, s.sliced, s.groups, s.krylovFailed = true, nil, nil, false
 	// The simple preconditioner is much like the one that has just fallen short.
 	s.coarse, s.priceFine = true, math.MaxFloat64
 }

@@ -40,6 +40,7 @@ type solver struct {
 	// constant is the preconditioned vector of ones, and best the best solution so far.
 	constant, best []float32
 	constantSquare float64
+	groups         *Groups
 	bicgstab       krylov.BiCGSTAB[float32]
 }
 
@@ -71,6 +72,8 @@ type Equation struct {
 	Leak []float64
 	// Transposed says that the columns, not the rows, are dominated by the diagonal.
 	Transposed bool
+	// Groups may be nil, and must be if there is a Leak.
+	Groups *Groups
 	// Enough and Limit are as in [krylov.BiCGSTAB.Solve].
 	Enough func(reached float64, products int) bool
 	Limit  int
@@ -86,6 +89,11 @@ func (a *Matrix) Solve(ctx context.Context, e Equation) (level, reached float64,
 	})
 	a.eachBlock(func(pages []page, lo, hi int) kernel.Sums {
 		a.factor(pages, lo, hi, &e)
+		if _, onward := a.halves(); e.Groups != nil {
+			for row := lo; row < hi; row++ {
+				e.Groups.staying[row] = 1 - onward[row]
+			}
+		}
 		return a.precondition(pages, a.right, kernel.Substitution{A: a.right, Alpha: 1})
 	})
 	if a.constantSquare = 0; e.Leak == nil {
@@ -95,6 +103,9 @@ func (a *Matrix) Solve(ctx context.Context, e Equation) (level, reached float64,
 		sums = a.Part.Sums(sums)
 		a.constantSquare, level = sums.Square, sums.Product/sums.Square
 		a.removeConstant(a.right, a.right, level)
+	}
+	if a.groups = e.Groups; a.groups != nil {
+		a.sumGroups(a.groups.ones, a.constant)
 	}
 	// The residual does not fall steadily, and rounding may keep it from ever coming back.
 	best, bestAt := 1.0, 0
@@ -161,9 +172,17 @@ func (a *Matrix) halves() (t, y []float32) { return a.scratch[:len(a.x)], a.scra
 
 func (a *Matrix) product(out, p []float32) ([]float32, kernel.Sums) {
 	t, y := a.halves()
+	given := p
+	if a.groups != nil {
+		a.solveGroups(given)
+		p = a.groups.lifted
+	}
 	a.eachBlock(func(pages []page, _, _ int) kernel.Sums {
 		backward := kernel.Substitution{Out: t, A: p, Alpha: 1, B: p, Weight: p, Scale: a.inverse, X: t, Backward: true}
 		for i := len(pages) - 1; i >= 0; i-- {
+			if a.groups != nil {
+				a.groups.lift(given, &pages[i].ahead)
+			}
 			backward.Run(&pages[i].ahead)
 		}
 		return kernel.Sums{}
@@ -189,7 +208,7 @@ func (a *Matrix) product(out, p []float32) ([]float32, kernel.Sums) {
 	}
 	level := sums.Product / a.constantSquare
 	t[a.size] = float32(-level)
-	return t, a.removeConstant(out, p, level)
+	return t, a.removeConstant(out, given, level)
 }
 
 // removeConstant takes a level out of a preconditioned residual, and returns the
