@@ -41,14 +41,19 @@ func (r *run) solveDiscounted() {
 
 // valueGoal aims at the narrowest tolerance of any state.
 func (r *run) valueGoal(share float64) search.Goal {
-	p := r.problem
+	p, nearZero := r.problem, 0.0
 	return func(s *search.Search) float64 {
 		mid, atStart := s.Estimate.Mid(), 0.0
 		for _, start := range r.opt.Start {
 			atStart += start.Probability * s.Value(start.State, mid)
 		}
-		nearZero := r.tolerance.nearZero(p, s.Policy)
-		allowed := r.tolerance.around(p.Part.Sum(atStart), nearZero)
+		// Far from the start's tolerance, a pass over all states is not worth its cost.
+		atStart = p.Part.Sum(atStart)
+		if rough := share * (1 - p.Discount) * r.tolerance.around(atStart, nearZero); nearZero > 0 && s.Estimate.Width() > 1e3*rough {
+			return rough
+		}
+		nearZero = r.tolerance.nearZero(p, s.Policy)
+		allowed := r.tolerance.around(atStart, nearZero)
 		for state := range p.States() {
 			if a := r.tolerance.around(s.Value(state, mid), nearZero); a < allowed {
 				allowed = a

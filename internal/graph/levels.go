@@ -94,3 +94,6 @@ func (l *Levels) Widest() int {
 	}
 	return int(widest)
 }
+
+// IsFlat reports whether the levels are no wider than those of a grid in two dimensions.
+func (l *Levels) IsFlat() bool { return l.Widest()*l.Widest() <= 16*len(l.States) }

@@ -186,7 +186,11 @@ func (d *dissector) dissect(g *subgraph) bool {
 		work *= 10 // the fronts of both sides have it in their borders
 	}
 	// The searches count too: a graph that only ever sheds slivers is not worth it.
-	if d.workLeft -= work + 32*float64(len(g.adj)); d.workLeft < 0 {
+	searching := 32 * float64(len(g.adj))
+	if len(g.state) > 4096 && slices.ContainsFunc(pieces, func(piece []int32) bool { return 16*len(piece) > 15*len(g.state) }) {
+		searching *= 64
+	}
+	if d.workLeft -= work + searching; d.workLeft < 0 {
 		return false
 	}
 	for i, v := range separator {

@@ -25,8 +25,9 @@ type rough struct {
 	// surplus is what each diagonal entry has over its row, apart from the leak.
 	surplus, leak []float64
 	transposed    bool
-	// products counts those so far, and widest is the size of the widest level.
-	products, widest int
+	flat          bool
+	// products counts those so far.
+	products int
 }
 
 // newRough returns nil if the matrix does not suit.
@@ -37,7 +38,7 @@ func newRough(ctx context.Context, a *Matrix, transposed bool) *rough {
 	if err != nil || !sliced.Suits(levels) || n > sliced.MaxStates || len(a.Rate) == 0 {
 		return nil
 	}
-	r := &rough{a: a, transposed: transposed, surplus: make([]float64, n), leak: make([]float64, n), widest: levels.Widest()}
+	r := &rough{a: a, transposed: transposed, surplus: make([]float64, n), leak: make([]float64, n), flat: levels.IsFlat()}
 	if transposed {
 		for s := range r.surplus {
 			r.surplus[s] += a.Leaving(s)
@@ -110,7 +111,7 @@ func Balance(ctx context.Context, a *Matrix, source, x []float64, share float64)
 			setbacks++
 		}
 		limit := roughLimit
-		if solver.widest*solver.widest <= 16*len(x) {
+		if solver.flat {
 			limit = flatLimit - solver.products
 		}
 		if before = min(before, left); setbacks > 2 || limit <= 0 || !solver.correct(ctx, x, r, largest, target/left/4, limit) {

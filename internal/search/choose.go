@@ -121,6 +121,10 @@ func (s *Search) reconsider(ctx context.Context) {
 	switch {
 	case s.piecewise && (s.stale || s.band == nil):
 		s.orderPolicy(ctx)
+	case s.method == Krylov && s.triedGroups && s.groups == nil && !s.tooWide && s.Only == 0:
+		// What makes solves long may be many small components, each slow in itself.
+		s.method, s.piecewise = Direct, true
+		s.orderPolicy(ctx)
 	case s.method == Krylov:
 		s.considerDirect(ctx)
 	case s.method == Direct && s.lu == nil && s.band == nil:

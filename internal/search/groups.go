@@ -65,7 +65,10 @@ func (s *Search) solveWithGroups(ctx context.Context, e sliced.Equation, want fl
 
 func (s *Search) makeGroups(ctx context.Context) {
 	long := longSolve * s.productWork()
-	s.triedGroups, s.saved, s.Work = true, long, s.Work+2*s.passWork()
+	if s.triedGroups = true; !s.levels.IsFlat() {
+		return
+	}
+	s.saved, s.Work = long, s.Work+2*s.passWork()
 	groups := s.sliced.Group(groupSize)
 	if plan := linalg.Analyze(ctx, graph.Graph{Rows: &groups.Chain}, float64(fusedPerUnit*long/16), s.FactorMemory); plan != nil {
 		s.groups, s.groupsLU = groups, linalg.NewLU(plan)
