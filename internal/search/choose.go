@@ -110,7 +110,7 @@ func (s *Search) mayNeedSplitting(ctx context.Context) bool {
 	if s.Only != 0 || s.levels == nil || 8*s.levels.Missed > s.states || s.krylovFailed || s.setbacks > 0 || s.Rounds > 128 {
 		return true
 	}
-	return s.drag > s.narrowest/4 && (s.shift <= leastSingleShift || !s.levels.Spanning && s.narrowest > s.firstWidth/256)
+	return s.drag > s.narrowest/4 && (s.shift <= leastSingleShift || !s.levels.Spanning && s.solves > 1 && s.narrowest > s.firstWidth/256)
 }
 
 // reconsider settles the method for this round, once the policy is packed.

@@ -73,7 +73,13 @@ func (m *improver) release() {
 
 func (s *Search) improve() {
 	extent := s.extentOfH()
-	near, screened, split := s.planPass(), s.isScreened(extent.Width()), s.split()
+	shared, screened, split, near := s.sharesRows(extent.Width()), s.isScreened(extent.Width()), s.split(), 0.0
+	if shared {
+		s.shortlist = shortlist{}
+		s.expect()
+	} else {
+		near = s.planPass()
+	}
 	if !s.cold {
 		s.fill(s.h)
 	}
@@ -83,6 +89,8 @@ func (s *Search) improve() {
 		defer m.release()
 		m.top, m.near = extent.Upper, near
 		switch {
+		case shared:
+			m.improveByAfterstates(lo, hi)
 		case s.short:
 			m.old, m.fresh = s.rivals[block], s.rivals[block][:0]
 			m.eachBatch(lo, hi, (*improver).improveShort)

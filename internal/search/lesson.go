@@ -16,8 +16,9 @@ type Lesson struct {
 	average             bool
 	method              Method
 	fastest, firstWidth float64
-	// levels are those of the rows whose first offset lies at rows.
+	// levels and after are those of the rows whose first offset lies at rows.
 	levels *graph.Levels
+	after  *afterstates
 	rows   *int64
 	relay  *Relay
 }
@@ -30,7 +31,7 @@ const warmShift = firstShift / 16
 // factor of ±1. It copies nothing.
 func (s *Search) Lesson(h []float64, factor float64) *Lesson {
 	p := s.problem
-	return &Lesson{h, s.Policy, factor, p.Sign, p.Discount == 1, s.method, s.fastest, s.firstWidth, s.levels, identity(&p.Rows), nil}
+	return &Lesson{h, s.Policy, factor, p.Sign, p.Discount == 1, s.method, s.fastest, s.firstWidth, s.levels, s.after, identity(&p.Rows), nil}
 }
 
 func identity(rows *mdp.Rows) *int64 { return &rows.RowStart[0] }
@@ -105,6 +106,7 @@ func (s *Search) Recall(l *Lesson) {
 	s.cold, s.shift, s.firstWidth = false, warmShift, l.firstWidth
 	if l.rows == identity(&p.Rows) {
 		s.fastest, s.knownLevels = l.fastest, l.levels
+		s.after, s.sought = l.after, l.after != nil
 	}
 	if s.Only == 0 && l.method != Sweeps && s.method == Sweeps {
 		s.method = Krylov

@@ -90,6 +90,7 @@ type Search struct {
 	// checked is the checker's interval, if the last run ended on one.
 	checked *mdp.Interval
 	shortlist
+	sharing
 	evaluator
 	lookahead
 	leaper
