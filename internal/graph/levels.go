@@ -2,6 +2,7 @@ package graph
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/longrun-mdp/longrun/mdp"
@@ -57,33 +58,37 @@ func FindLevels(ctx context.Context, rows *mdp.Rows, root int32) (*Levels, error
 
 const levelBatch = 32
 
-// appendUnseen looks up a batch of rows before it reads any, so that the waits
-// for memory overlap.
+// appendUnseen touches a batch of rows before it reads any, so that the waits for memory overlap.
 func appendUnseen(list, batch []int32, rows *mdp.Rows, seen []bool) []int32 {
-	visit := func(t int32) {
-		if !seen[t] {
-			list, seen[t] = append(list, t), true
-		}
-	}
 	var bounds [levelBatch][2]int64
-	var first [levelBatch]int32
 	for i, s := range batch {
 		bounds[i] = [2]int64{rows.RowStart[rows.StateStart[s]], rows.RowStart[rows.StateStart[s+1]]}
 	}
-	for i := range batch {
-		if bounds[i][0] < bounds[i][1] {
-			first[i] = rows.Next[bounds[i][0]]
+	var touched int32
+	for _, b := range bounds[:len(batch)] {
+		for k := b[0]; k < min(b[1], b[0]+128); k += 16 {
+			touched |= rows.Next[k]
 		}
 	}
-	for i := range batch {
-		if bounds[i][0] < bounds[i][1] {
-			visit(first[i])
-			for _, t := range rows.Next[bounds[i][0]+1 : bounds[i][1]] {
-				visit(t)
-			}
-		}
+	runtime.KeepAlive(touched)
+	for _, b := range bounds[:len(batch)] {
+		list = appendNew(list, rows.Next[b[0]:b[1]], seen)
 	}
 	return list
+}
+
+// appendNew is a function of its own so that its loop stays in registers. The list has room.
+//
+//go:noinline
+func appendNew(list, next []int32, seen []bool) []int32 {
+	count, list := len(list), list[:cap(list)]
+	for _, t := range next {
+		if !seen[t] {
+			list[count], seen[t] = t, true
+			count++
+		}
+	}
+	return list[:count]
 }
 
 // Widest returns the size of the largest level.
