@@ -121,7 +121,7 @@ func (s *Search) reconsider(ctx context.Context) {
 	switch {
 	case s.piecewise && (s.stale || s.band == nil):
 		s.orderPolicy(ctx)
-	case s.method == Krylov && s.triedGroups && s.groups == nil && !s.tooWide && s.Only == 0:
+	case s.method == Krylov && s.triedGroups && !s.groupsPay() && !s.tooWide && s.Only == 0:
 		// What makes solves long may be many small components, each slow in itself.
 		s.method, s.piecewise = Direct, true
 		s.orderPolicy(ctx)

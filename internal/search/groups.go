@@ -20,35 +20,40 @@ type grouping struct {
 	groups      *sliced.Groups
 	groupsLU    *linalg.LU
 	triedGroups bool
-	// saved is what they have saved, had each solve been a long one.
+	// saved is what they have saved, had each solve been a long one. Longer solves
+	// without them add to it, so that they get another turn.
 	saved int64
 }
 
 // solveSliced solves for the residuals, and counts the work.
 func (s *Search) solveSliced(ctx context.Context, e sliced.Equation, want float64) (level, reached float64) {
-	if s.groups != nil {
+	if s.groupsPay() {
 		if level, reached = s.solveWithGroups(ctx, e, want); reached <= want {
 			return level, reached
 		}
 	}
-	enough, best := e.Enough, 1.0
+	enough, best, restart := e.Enough, 1.0, false
 	e.Enough = func(reached float64, products int) bool {
 		if best = min(best, reached); enough(reached, products) {
 			return true
 		}
 		if products >= longSolve/2 && best > math.Pow(want, float64(products)/longSolve) && !s.triedGroups && s.part == nil {
 			s.makeGroups(ctx)
+			restart = s.groupsPay()
 		}
-		return s.groups != nil
+		return restart
 	}
 	s.sliced.Load(s.residual, s.Estimate.Mid(), s.Estimate.Width())
 	level, reached, products := s.sliced.Solve(ctx, e)
-	if s.countKrylov(int64(products+2)*s.productWork(), reached, want); s.groups != nil {
+	if s.countKrylov(int64(products+2)*s.productWork(), reached, want); restart {
 		e.Enough = enough
 		return s.solveSliced(ctx, e, want)
 	}
+	s.saved += max(s.lastKrylov-longSolve*s.productWork(), 0) / 2
 	return level, reached
 }
+
+func (s *Search) groupsPay() bool { return s.groups != nil && s.saved >= 0 }
 
 func (s *Search) solveWithGroups(ctx context.Context, e sliced.Equation, want float64) (level, reached float64) {
 	productWork, long := 2*s.productWork()+s.groupsLU.Entries(), longSolve*s.productWork()
@@ -57,8 +62,8 @@ func (s *Search) solveWithGroups(ctx context.Context, e sliced.Equation, want fl
 	s.factoriseGroups(ctx, e.Shift)
 	level, reached, products := s.sliced.Solve(ctx, e)
 	s.countKrylov(int64(products+6)*productWork+planWork(s.groupsLU.Plan), reached, want)
-	if s.saved = min(s.saved+long-s.lastKrylov, 2*long); s.saved < 0 || !(reached <= want) {
-		s.groups, s.groupsLU = nil, nil
+	if s.saved -= s.lastKrylov; reached <= want {
+		s.saved = min(s.saved+long, 2*long)
 	}
 	return level, reached
 }

@@ -33,7 +33,7 @@ const creepRounds = 3
 // is exact enough for the two vectors to be compared.
 func (s *Search) leap(ctx context.Context) bool {
 	width := s.Estimate.Width()
-	creeping := s.stuck >= creepRounds && s.last.gained > width/2 && s.last.changed < s.states/64
+	creeping := s.stuck >= creepRounds && !s.subsiding && s.last.gained > width/2 && s.last.changed < s.states/64
 	if !creeping || s.method != Direct || s.Rounds < s.leapAt || len(s.before) == 0 {
 		return false
 	}

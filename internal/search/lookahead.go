@@ -17,6 +17,9 @@ type lookahead struct {
 	lastWidth float64
 	// falling counts the rounds in a row that narrowed it at all.
 	falling int
+	// subsiding is true if the last round changed far fewer actions than lastChanged, of the one before.
+	subsiding   bool
+	lastChanged int
 	// upheavals counts the solves in a row that changed h by about its own size.
 	upheavals, steerings int
 	steered, onPlateau   bool
@@ -32,7 +35,8 @@ func (s *Search) watchWidth() {
 	if s.falling++; !(width < s.lastWidth) {
 		s.falling = 0
 	}
-	s.lastWidth = width
+	s.subsiding = s.last.changed < s.lastChanged/2
+	s.lastWidth, s.lastChanged = width, s.last.changed
 }
 
 // lookAhead spends a little of what the last evaluation cost, and tells whether it did.

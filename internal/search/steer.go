@@ -52,7 +52,7 @@ func (s *Search) steer(ctx context.Context) bool {
 	wait := s.steerWait()
 	// Stopping at once is a trap too, but one in which h stays small.
 	creeping := !s.inSingle() && s.stuck >= 6*wait
-	trapped := s.stuck >= wait && (s.upheavals >= wait || creeping || s.Grounded && s.steerings == 0)
+	trapped := s.stuck >= wait && !s.subsiding && (s.upheavals >= wait || creeping || s.Grounded && s.steerings == 0)
 	if !trapped && !s.onPlateau || s.part != nil || s.last.changed == 0 || s.margin.side != 0 {
 		return false
 	}
