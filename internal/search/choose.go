@@ -18,6 +18,8 @@ const (
 	// Up to smallModel states a factorisation always wins, and up to tinyModel it
 	// needs no ordering.
 	smallModel, tinyModel = 64, 24
+	// Below shallowModel states, no trap is deep.
+	shallowModel = 1000
 	// krylovProductWork is the cost of a preconditioned product, in sweeps.
 	krylovProductWork = 4
 	// fusedPerUnit is how many dense multiply-adds take as long as one unit of work.
@@ -235,6 +237,8 @@ func (s *Search) adaptShift() {
 		s.shift /= 4096
 	case s.drag > s.last.gained/8:
 		s.shift /= 16
+	case s.states < shallowModel:
+		s.shift = max(s.shift/32, min(s.shift, safeShift))
 	default:
 		s.shift = max(s.shift/4, min(s.shift, safeShift))
 	}

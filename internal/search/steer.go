@@ -21,8 +21,8 @@ import (
 // steering, so that they cannot undo all progress for ever.
 func (s *Search) steerWait() int {
 	wait := 2 + 3*s.steerings
-	if s.states < 1000 {
-		wait += 3 // no trap is deep
+	if s.states < shallowModel {
+		wait += 3
 	}
 	if s.inSingle() {
 		wait += 27 * s.steerings // rounds are cheap, and starting again is not
