@@ -19,8 +19,9 @@ import (
 
 const (
 	lanes = kernel.Lanes
-	// pageRows rows are stored together, and moved together when one outgrows its place.
-	pageRows = 512
+	// The rows of a page are stored together, and moved together when one outgrows its place.
+	// It has at most pageRows, and long rows fill it at about pageEntries.
+	pageRows, pageEntries = 512, 1 << 14
 )
 
 // A Source says where rates come from: Scale·weight/duration.
@@ -71,12 +72,12 @@ func New(source Source, levels *graph.Levels) *Matrix {
 	if levels != nil {
 		ends = a.arrange(levels)
 	}
-	first := 0
-	starts := make([]int32, 2*(a.size/lanes+a.size/pageRows+len(ends)))
+	first, rows := 0, min(max(pageEntries/(1+a.Transitions()/a.Choices())&^(lanes-1), lanes), pageRows)
+	starts := make([]int32, 2*(a.size/lanes+a.size/rows+len(ends)))
 	for _, end := range ends {
 		a.blocks = append(a.blocks, len(a.pages))
-		for row := first; row < end; row += pageRows {
-			count := min(pageRows, end-row)/lanes + 1
+		for row := first; row < end; row += rows {
+			count := min(rows, end-row)/lanes + 1
 			a.pages = append(a.pages, page{
 				kernel.Slices{Start: starts[:count], First: row}, kernel.Slices{Start: starts[count : 2*count], First: row}, int32(first), int32(end),
 			})
