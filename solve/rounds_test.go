@@ -6,6 +6,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/longrun-mdp/longrun/models"
 	"github.com/longrun-mdp/longrun/solve"
 )
 
@@ -41,5 +42,16 @@ func TestGridWithOneGoalTakesFewRounds(t *testing.T) {
 	result := certified(t, m, solve.Options{})
 	if assertHolds(t, result.Interval, 1/(1+2*(side-1)/0.8)); result.Rounds > 20 {
 		t.Errorf("took %d rounds", result.Rounds)
+	}
+}
+
+// On these mazes, solves that are good only on average lead to ever more traps.
+func TestNearlyDeterministicMazesTakeFewRounds(t *testing.T) {
+	t.Parallel()
+	for _, size := range []map[string]float64{{"side": 140, "slip": 0.01, "seed": 10}, {"side": 145, "slip": 0.0313, "seed": 22}} {
+		m := must(models.Build(t.Context(), "maze", size))(t)
+		if result := certified(t, m, solve.Options{Discount: 0.9999}); result.Rounds > 100 {
+			t.Errorf("%v took %d rounds", size, result.Rounds)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package search
 // Evaluation in single precision, which most models never need to leave.
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -124,8 +125,13 @@ func (s *Search) solveInSingle(ctx context.Context, allowed float64) bool {
 	if s.stuck == 0 && s.solves > 0 {
 		plenty = max(plenty, want/32)
 	}
+	metAt := 0
 	enough := func(reached float64, products int) bool {
-		return reached <= plenty || reached <= want && products >= cheap
+		if !(reached <= plenty || reached <= want && products >= cheap) {
+			return false
+		}
+		metAt = cmp.Or(metAt, products)
+		return reached < finestSolve || products > 4*metAt+8 || !s.invitesTraps(mid, width)
 	}
 	equation := sliced.Equation{Shift: (1 - s.problem.Discount + sigma) / s.rateUnit, Enough: enough, Limit: singleLimit}
 	level, reached := s.solveSliced(ctx, equation, max(want, 0.02))
@@ -139,6 +145,18 @@ func (s *Search) solveInSingle(ctx context.Context, allowed float64) bool {
 	s.gain = mid + width*(level+sigma*top/s.rateUnit)
 	s.noteChange(width*span/s.rateUnit, sigma)
 	return true
+}
+
+// invitesTraps reports whether a solve, though good on average, leaves some residual
+// more than half the way down to where sweeps ended. The next policy could then hold a
+// cycle that earns no more than that, and one such trap breeds others.
+func (s *Search) invitesTraps(mid, width float64) bool {
+	if s.left == nil {
+		return false
+	}
+	level, least := s.sliced.Shortfall()
+	room := mid + width*level - s.left.lower
+	return room > 0 && -width*least > room/2
 }
 
 // watchSingle gives single precision up when the rounds no longer gain what they should.

@@ -4,7 +4,7 @@ package search
 // that it no longer pays to serve. Deep inside one, h is flat to the last digit
 // and points nowhere, so each round frees only the trap's rim. The sign of it is
 // that h keeps changing by its own size. The cure is to start again from a policy
-// that heads from everywhere for one state: by turns, that with the largest
+// that heads from everywhere for one place: by turns, the states with the largest
 // reward and that with the largest h. The same cures a plateau, such as a large grid
 // with one goal.
 
@@ -58,11 +58,11 @@ func (s *Search) steer(ctx context.Context) bool {
 	}
 	s.upheavals, s.onPlateau = 0, false
 	s.steerings++
-	p, target := s.problem, s.bestState()
+	p, targets := s.problem, []int32{int32(s.bestState())}
 	if s.steerings%2 == 1 {
-		target = richestState(p)
+		targets = richestStates(p)
 	}
-	if (graph.Graph{Rows: &p.Rows}).Steer(ctx, []int32{int32(target)}, s.Policy, s.Threads) != nil {
+	if (graph.Graph{Rows: &p.Rows}).Steer(ctx, targets, s.Policy, s.Threads) != nil {
 		return false
 	}
 	s.forget()
@@ -90,14 +90,18 @@ func (s *Search) forget() {
 	s.base, s.reward, s.sign, s.Estimate = nil, p.Reward, p.Sign, s.extent(s.residual)
 }
 
-func richestState(p *check.Problem) (richest int) {
+func richestStates(p *check.Problem) (richest []int32) {
 	most := math.Inf(-1)
 	for state := range p.States() {
-		first, end := p.ChoicesOf(state)
-		for c := first; c < end; c++ {
-			if r := p.RewardRate(c); r > most {
-				richest, most = state, r
-			}
+		own := math.Inf(-1)
+		for c, end := p.ChoicesOf(state); c < end; c++ {
+			own = max(own, p.RewardRate(c))
+		}
+		if own > most {
+			richest, most = richest[:0], own
+		}
+		if own == most {
+			richest = append(richest, int32(state))
 		}
 	}
 	return richest

@@ -40,8 +40,10 @@ type solver struct {
 	// constant is the preconditioned vector of ones, and best the best solution so far.
 	constant, best []float32
 	constantSquare float64
-	groups         *Groups
-	bicgstab       krylov.BiCGSTAB[float32]
+	// firstLevel is what was taken out of the right side.
+	firstLevel float64
+	groups     *Groups
+	bicgstab   krylov.BiCGSTAB[float32]
 }
 
 // arrange orders the rows, and returns the end of each block.
@@ -107,6 +109,7 @@ func (a *Matrix) Solve(ctx context.Context, e Equation) (level, reached float64,
 	if a.groups = e.Groups; a.groups != nil {
 		a.sumGroups(a.groups.ones, a.constant)
 	}
+	a.firstLevel = level
 	// The residual does not fall steadily, and rounding may keep it from ever coming back.
 	best, bestAt := 1.0, 0
 	a.bicgstab.Threads, a.bicgstab.Part = a.Threads, a.Part
@@ -225,4 +228,19 @@ func (a *Matrix) eachBlock(do func(pages []page, lo, hi int) kernel.Sums) kernel
 		}
 		return kernel.Sums{}
 	}, kernel.Sums.Plus)
+}
+
+// Shortfall is for a solve's Enough. It returns the level so far, and about the
+// least entry of the residual.
+func (a *Matrix) Shortfall() (level, least float64) {
+	least = a.Threads.Reduce(par.NewSplit(a.size, int64(a.size)), func(lo, hi int) float64 {
+		low, inverse := float32(0), a.inverse[lo:hi]
+		for i, r := range a.right[lo:hi] {
+			if r < low*inverse[i] {
+				low = r / inverse[i]
+			}
+		}
+		return float64(low)
+	}, math.Min)
+	return a.firstLevel + float64(a.x[a.size]), a.Part.Min(least)
 }
