@@ -131,7 +131,7 @@ func (s *Search) solveInSingle(ctx context.Context, allowed float64) bool {
 			return false
 		}
 		metAt = cmp.Or(metAt, products)
-		return reached < finestSolve || products > 4*metAt+8 || !s.invitesTraps(mid, width)
+		return reached < finestSolve || products > 4*metAt+8 || !s.isUneven()
 	}
 	equation := sliced.Equation{Shift: (1 - s.problem.Discount + sigma) / s.rateUnit, Enough: enough, Limit: singleLimit}
 	level, reached := s.solveSliced(ctx, equation, max(want, 0.02))
@@ -147,16 +147,21 @@ func (s *Search) solveInSingle(ctx context.Context, allowed float64) bool {
 	return true
 }
 
-// invitesTraps reports whether a solve, though good on average, leaves some residual
-// more than half the way down to where sweeps ended. The next policy could then hold a
-// cycle that earns no more than that, and one such trap breeds others.
-func (s *Search) invitesTraps(mid, width float64) bool {
+// isUneven reports whether a solve that is good on average still leaves too much
+// in a few states: enough to hold up the width, or to reach more than half the way down
+// to where sweeps ended. The next policy could then hold a cycle that earns no more than
+// that, and one such trap breeds others.
+func (s *Search) isUneven() bool {
+	level, residual := s.sliced.Remainder()
+	width := s.Estimate.Width()
+	if s.last.gained < width/8 && residual.Width() > 0.5 {
+		return true
+	}
 	if s.left == nil {
 		return false
 	}
-	level, least := s.sliced.Shortfall()
-	room := mid + width*level - s.left.lower
-	return room > 0 && -width*least > room/2
+	room := s.Estimate.Mid() + width*level - s.left.lower
+	return room > 0 && -width*residual.Lower > room/2
 }
 
 // watchSingle gives single precision up when the rounds no longer gain what they should.

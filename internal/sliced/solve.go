@@ -25,6 +25,7 @@ import (
 	"github.com/longrun-mdp/longrun/internal/krylov"
 	"github.com/longrun-mdp/longrun/internal/par"
 	"github.com/longrun-mdp/longrun/internal/partition"
+	"github.com/longrun-mdp/longrun/mdp"
 )
 
 // MaxStates leaves room for rows to point into two vectors.
@@ -230,17 +231,20 @@ func (a *Matrix) eachBlock(do func(pages []page, lo, hi int) kernel.Sums) kernel
 	}, kernel.Sums.Plus)
 }
 
-// Shortfall is for a solve's Enough. It returns the level so far, and about the
-// least entry of the residual.
-func (a *Matrix) Shortfall() (level, least float64) {
-	least = a.Threads.Reduce(par.NewSplit(a.size, int64(a.size)), func(lo, hi int) float64 {
-		low, inverse := float32(0), a.inverse[lo:hi]
+// Remainder is for a solve's Enough. It returns the level so far, and about the
+// range of the residual.
+func (a *Matrix) Remainder() (level float64, residual mdp.Interval) {
+	residual = a.Threads.Reduce(par.NewSplit(a.size, int64(a.size)), func(lo, hi int) mdp.Interval {
+		var least, most float32
+		inverse := a.inverse[lo:hi]
 		for i, r := range a.right[lo:hi] {
-			if r < low*inverse[i] {
-				low = r / inverse[i]
+			if r < least*inverse[i] {
+				least = r / inverse[i]
+			} else if r > most*inverse[i] {
+				most = r / inverse[i]
 			}
 		}
-		return float64(low)
-	}, math.Min)
-	return a.firstLevel + float64(a.x[a.size]), a.Part.Min(least)
+		return mdp.Interval{Lower: float64(least), Upper: float64(most)}
+	}, join)
+	return a.firstLevel + float64(a.x[a.size]), a.Part.Hull(residual)
 }
