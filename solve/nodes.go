@@ -54,6 +54,7 @@ func (m *multichain) newNodes(leader func(state int) int) *nodes {
 		}
 	}
 	rows := emptyLike(&check.Problem{Sign: 1, Discount: 1}, count, choices, transitions)
+	n.origin = make([]stateAction, 0, choices)
 	addStop := func(s int32) {
 		rows.addTransition(0, 1)
 		rows.endChoice(0)

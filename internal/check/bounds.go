@@ -69,9 +69,11 @@ func (p *Problem) Values(ctx context.Context, below, above *Vector, policy []int
 		tail.Upper = padded(tail.Upper / (1 - p.Discount)).Upper
 	}
 	values := make([]mdp.Interval, p.States())
-	for s := range values {
-		values[s] = Add(mdp.Interval{Lower: below.At(s).Lower, Upper: above.At(s).Upper}, tail)
-	}
+	threads.For(par.NewSplit(len(values), 16*int64(len(values))), func(lo, hi int) {
+		for s := lo; s < hi; s++ {
+			values[s] = Add(mdp.Interval{Lower: below.At(s).Lower, Upper: above.At(s).Upper}, tail)
+		}
+	})
 	return values
 }
 
