@@ -112,7 +112,9 @@ func (s *Search) mayNeedSplitting(ctx context.Context) bool {
 	if s.Only != 0 || s.levels == nil || 8*s.levels.Missed > s.states || s.krylovFailed || s.setbacks > 0 || s.Rounds > 128 {
 		return true
 	}
-	return s.drag > s.narrowest/4 && (s.shift <= leastSingleShift || !s.levels.Spanning && s.solves > 1 && s.narrowest > s.firstWidth/256)
+	// States out of reach are a reason to look sooner, unless the search is nearly done.
+	sooner := !s.levels.Spanning && s.solves > 1 && s.narrowest > s.firstWidth/256
+	return s.drag > s.narrowest/4 && (s.shift <= leastSingleShift || sooner)
 }
 
 // reconsider settles the method for this round, once the policy is packed.

@@ -1,8 +1,7 @@
 package search
 
 // When single-precision Krylov gets the help of a chain of groups. It is tried once
-// solves grow long, if that chain is cheap to factorise, and kept while it saves
-// work.
+// solves grow long, if that chain is cheap to factorise, and kept while it pays.
 
 import (
 	"context"

@@ -1,7 +1,8 @@
 package search
 
 // Policy improvement: one pass over the model, in threads, with the choices going
-// to the kernel in batches. Where it pays, select.go leaves most of them out.
+// to the kernel in batches. Where it pays, select.go and afterstates.go leave most
+// of their rows unread.
 
 import (
 	"math"

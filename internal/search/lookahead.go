@@ -2,9 +2,8 @@ package search
 
 // One improvement looks a single step ahead, so news of a distant reward takes
 // as many rounds as there are steps to it. Raising h in place, level by level,
-// carries it much further in one pass. Raising a
-// state until its residual equals the current gain never makes the greedy policy
-// worse than the current one.
+// carries it much further in one pass. Raising a state until its residual equals
+// the current gain never makes the greedy policy worse than the current one.
 
 import (
 	"context"
@@ -17,7 +16,7 @@ type lookahead struct {
 	lastWidth float64
 	// falling counts the rounds in a row that narrowed it at all.
 	falling int
-	// subsiding is true if the last round changed far fewer actions than lastChanged, of the one before.
+	// subsiding is true if the last round changed under half as many actions as the one before.
 	subsiding   bool
 	lastChanged int
 	// upheavals counts the solves in a row that changed h by about its own size.
