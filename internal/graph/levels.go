@@ -13,10 +13,8 @@ import (
 type Levels struct {
 	// Level i is States[Ends[i-1]:Ends[i]].
 	States, Ends []int32
-	// Spanning is true if the given root reaches every state.
-	Spanning bool
-	// Missed counts the states that no root reaches.
-	Missed int
+	// Reached counts the states that the given root reaches, and Missed those that no root does.
+	Reached, Missed int
 }
 
 // FindLevels searches breadth first from a root, then from the first few states
@@ -43,7 +41,9 @@ func FindLevels(ctx context.Context, rows *mdp.Rows, root int32) (*Levels, error
 				}
 			}
 		}
-		l.Spanning = l.Spanning || i == 0 && len(l.States) == n
+		if i == 0 {
+			l.Reached = len(l.States)
+		}
 	}
 	if l.Missed = n - len(l.States); l.Missed > 0 {
 		for s, met := range seen {

@@ -113,7 +113,8 @@ func (s *Search) mayNeedSplitting(ctx context.Context) bool {
 		return true
 	}
 	// States out of reach are a reason to look sooner, unless the search is nearly done.
-	sooner := !s.levels.Spanning && s.solves > 1 && s.narrowest > s.firstWidth/256
+	beyond := s.states - s.levels.Reached
+	sooner := (beyond > s.states/2 || beyond > 0 && s.solves > 1) && s.narrowest > s.firstWidth/256
 	return s.drag > s.narrowest/4 && (s.shift <= leastSingleShift || sooner)
 }
 
