@@ -56,7 +56,11 @@ func profile(ctx context.Context, chain *check.Problem, gain mdp.Interval, opt O
 		fastest = 1
 	}
 	g := graph.Graph{Rows: &chain.Rows}
-	p := &profiler{ctx: ctx, matrix: a, system: linalg.NewSystem(ctx, a, g, opt.FactorMemory)}
+	newSystem := linalg.NewSystem
+	if opt.Previous != nil && opt.Previous.lesson.Easy() {
+		newSystem = linalg.NewEasySystem
+	}
+	p := &profiler{ctx: ctx, matrix: a, system: newSystem(ctx, a, g, opt.FactorMemory)}
 	start, reward := make([]float64, n), make([]float64, n)
 	for _, s := range opt.Start {
 		start[s.State] += s.Probability

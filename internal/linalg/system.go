@@ -33,8 +33,18 @@ type System struct {
 // NewSystem prepares for a matrix whose entries are edges of g. maxBytes is as
 // in [Analyze].
 func NewSystem(ctx context.Context, a *Matrix, g graph.Graph, maxBytes int64) *System {
+	return newSystem(ctx, a, g, maxBytes, 1e9+1e4*float64(a.Work()))
+}
+
+// NewEasySystem is [NewSystem] for a chain on which iteration is known to be quick,
+// so that only a cheap factorisation is preferred.
+func NewEasySystem(ctx context.Context, a *Matrix, g graph.Graph, maxBytes int64) *System {
+	return newSystem(ctx, a, g, maxBytes, 2e8+2e3*float64(a.Work()))
+}
+
+func newSystem(ctx context.Context, a *Matrix, g graph.Graph, maxBytes int64, budget float64) *System {
 	s := &System{a: a, graph: g, bytes: maxBytes, krylov: BiCGSTAB{Threads: a.Threads}, rough: map[bool]*rough{}}
-	if budget := 1e9 + 1e4*float64(a.Work()); len(a.Next) <= 2*a.Size() || LooksThin(ctx, g, budget) {
+	if len(a.Next) <= 2*a.Size() || LooksThin(ctx, g, budget) {
 		s.tryDirect(ctx, budget)
 	}
 	return s

@@ -13,7 +13,7 @@ type Lesson struct {
 	factor float64
 	sign   float64
 	// average is false if there was a discount.
-	average             bool
+	average, easy       bool
 	method              Method
 	fastest, firstWidth float64
 	// levels and after are those of the rows whose first offset lies at rows.
@@ -31,8 +31,11 @@ const warmShift = firstShift / 16
 // factor of ±1. It copies nothing.
 func (s *Search) Lesson(h []float64, factor float64) *Lesson {
 	p := s.problem
-	return &Lesson{h, s.Policy, factor, p.Sign, p.Discount == 1, s.method, s.fastest, s.firstWidth, s.levels, s.after, identity(&p.Rows), nil}
+	return &Lesson{h, s.Policy, factor, p.Sign, p.Discount == 1, s.inSingle() && !s.triedGroups, s.method, s.fastest, s.firstWidth, s.levels, s.after, identity(&p.Rows), nil}
 }
+
+// Easy reports whether short solves in single precision were enough. The lesson may be nil.
+func (l *Lesson) Easy() bool { return l != nil && l.easy }
 
 func identity(rows *mdp.Rows) *int64 { return &rows.RowStart[0] }
 
