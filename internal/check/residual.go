@@ -75,13 +75,16 @@ func (p *Problem) enclose(s, c int, h *Vector, reward, duration float64) mdp.Int
 	if size == 0 && h.isLevel(s, next) && (p.Discount == 1 || high == 0 && low == 0) {
 		return mdp.Interval{}
 	}
-	slack := (float64(len(next)+8)*0x3p-53 + 5*p.Fuzz) * (size + 0x1p-960)
+	slack := (allowance(len(next)) + 5*p.Fuzz) * (size + 0x1p-960)
 	value, slack = value/duration, slack/duration+0x1p-1020
 	if !(math.Abs(value)+slack <= math.MaxFloat64) {
 		return everything
 	}
 	return mdp.Interval{Lower: value - slack, Upper: value + slack}
 }
+
+// allowance is the (3K+24)·u of enclose.
+func allowance(successors int) float64 { return float64(successors+8) * 0x3p-53 }
 
 // surelyWithin reports whether a residual lies within some bounds, which most do
 // with room to spare. It is enclose for a choice that takes one step, with the span
@@ -97,7 +100,7 @@ func (p *Problem) surelyWithin(bounds mdp.Interval, s, c int, h []float64, span 
 	}
 	reward, decay := p.Sign*p.Reward[c], (1-p.Discount)*here
 	value := reward + p.Discount*(drift/sum) - decay
-	slack := float64(len(next)+8)*0x3p-53*(span+math.Abs(reward)+math.Abs(decay)+0x1p-960) + 0x1p-1020
+	slack := allowance(len(next))*(span+math.Abs(reward)+math.Abs(decay)+0x1p-960) + 0x1p-1020
 	return value+slack < bounds.Upper && value-slack > bounds.Lower
 }
 

@@ -101,4 +101,7 @@ func (l *Levels) Widest() int {
 }
 
 // IsFlat reports whether the levels are no wider than those of a grid in two dimensions.
-func (l *Levels) IsFlat() bool { return l.Widest()*l.Widest() <= 16*len(l.States) }
+func (l *Levels) IsFlat() bool {
+	widest := l.Widest()
+	return widest*widest <= 16*len(l.States)
+}

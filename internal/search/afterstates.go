@@ -53,7 +53,7 @@ func hashRow(rows *mdp.Rows, choice int) (hash uint64) {
 	return hash
 }
 
-// rowsRepeat guesses whether rows occur more than a few times. If it occurs m
+// rowsRepeat guesses whether rows occur more than a few times. If each occurs m
 // times, 4·√choices draws meet about 8·(m − 1) rows twice.
 func rowsRepeat(rows *mdp.Rows) bool {
 	draws, twice := 4*int(math.Sqrt(float64(rows.Choices()))), 0

@@ -32,8 +32,7 @@ const creepRounds = 3
 // leap tells whether it replaced the policy and the residuals. Only a direct solve
 // is exact enough for the two vectors to be compared.
 func (s *Search) leap(ctx context.Context) bool {
-	width := s.Estimate.Width()
-	creeping := s.stuck >= creepRounds && !s.subsiding && s.last.gained > width/2 && s.last.changed < s.states/64
+	creeping := s.stuck >= creepRounds && !s.subsiding && s.changesMakeWidth() && s.last.changed < s.states/64
 	if !creeping || s.method != Direct || s.Rounds < s.leapAt || len(s.before) == 0 {
 		return false
 	}
@@ -45,7 +44,7 @@ func (s *Search) leap(ctx context.Context) bool {
 		s.predecessors, s.Work = &lists, s.Work+4*s.passWork()
 	}
 	// A large residual marks the states of the border, and then those taken too.
-	large := s.Estimate.Lower + width/16
+	large := s.Estimate.Lower + s.Estimate.Width()/16
 	var queue []int32
 	for state, action := range s.Policy {
 		if action != s.before[state] && s.residual[state] > large {

@@ -37,16 +37,19 @@ type foothold struct {
 	work   int64
 }
 
+// changesMakeWidth reports whether a new action accounts for most of the width.
+func (s *Search) changesMakeWidth() bool { return s.last.gained > s.Estimate.Width()/2 }
+
 // staysWithSweeps reports whether they go on however slow they are: after a retreat,
 // and while an improvement changes many actions and makes most of the width.
 func (s *Search) staysWithSweeps() bool {
-	spreading := s.last.gained > s.Estimate.Width()/2 && s.last.changed > max(s.mostChanged/8, frontSize)
+	spreading := s.changesMakeWidth() && s.last.changed > max(s.mostChanged/8, frontSize)
 	return s.Work < s.stayUntil || spreading && s.Rounds > 1 && s.Rounds < mostSweepRounds
 }
 
 // sweepsFallShort reports whether it is evaluation that holds the search back.
 func (s *Search) sweepsFallShort() bool {
-	keepingUp := s.sufficed && s.last.gained > s.Estimate.Width()/2 && s.Rounds < mostSweepRounds
+	keepingUp := s.sufficed && s.changesMakeWidth() && s.Rounds < mostSweepRounds
 	return (s.slow || s.stuck > 3) && !keepingUp && !s.staysWithSweeps()
 }
 
